@@ -1,0 +1,1 @@
+"""Cohorts: simulated, open, or read from a user's files."""

@@ -1,0 +1,1 @@
+"""Each paper's protocol, experiments, printed numbers and claims."""

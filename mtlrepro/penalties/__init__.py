@@ -1,0 +1,1 @@
+"""The value and proximal operator of each penalty."""

@@ -1,0 +1,1 @@
+"""Solvers that stop on a duality gap."""
