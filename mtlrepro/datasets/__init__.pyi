@@ -1,0 +1,2 @@
+from .cohort import Cohort as Cohort
+from .resolution import resolve as resolve
