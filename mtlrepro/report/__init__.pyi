@@ -1,0 +1,11 @@
+from .display import show as show
+from .display import show_source as show_source
+from .display import slider as slider
+from .origin import PRINTED as PRINTED
+from .origin import SIMULATED as SIMULATED
+from .origin import origin_label as origin_label
+from .results import Results as Results
+from .style import colour as colour
+from .style import palette as palette
+from .style import plain as plain
+from .style import use_style as use_style

@@ -1,0 +1,191 @@
+"""What one notebook found: shown as it is added, saved as files, and loaded by the book."""
+
+import hashlib
+import html
+import json
+import platform
+import textwrap
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from mtlrepro.datasets.cohort import Cohort
+from mtlrepro.report import folders, tables
+from mtlrepro.report.display import image_bundle, render
+from mtlrepro.report.origin import Origin, origin_label
+from mtlrepro.report.style import plain
+
+FORMAT_VERSION = 1
+SCORE_COLUMNS = ["cohort", "protocol", "method", "repeat", "metric", "value"]
+VERDICT_COLUMNS = ["claim", "statement", "cohort", "protocol", "verdict"]
+VERDICT_COLUMNS += ["effect", "low", "high", "note"]
+PACKAGES = ["mtlrepro", "numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib"]
+RECORDED = ["name", "parameters", "quick", "finished", "seconds", "versions", "cohorts"]
+RECORDED += ["facts", "tables", "figures"]
+# Marks the outputs that may stay in a notebook that ran on a private cohort.
+SHAREABLE = {"mtlrepro": {"shareable": True}}
+
+
+@dataclass(repr=False, eq=False)
+class Results:
+    """The scores, tables, figures, verdicts and facts of one notebook, saved in ``out/results``.
+
+    Attributes
+    ----------
+    scores, verdicts : DataFrame
+        One row for each number, and for each claim on each cohort and protocol.
+    facts : dict
+        Named values for the book's prose.
+    tables, figures : dict
+        The caption and origin of each, and a figure's alt text.
+    cohorts : list of dict
+        The name, origin, target, size and checksum of each input.
+    """
+
+    name: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    out: Path = Path("_build")
+    quick: bool = False
+    finished: str = ""
+    seconds: float = 0.0
+    versions: dict[str, str] = field(default_factory=dict)
+    cohorts: list[dict[str, Any]] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, dict[str, str]] = field(default_factory=dict)
+    figures: dict[str, dict[str, str]] = field(default_factory=dict)
+    scores: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=SCORE_COLUMNS))
+    verdicts: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=VERDICT_COLUMNS))
+
+    def __post_init__(self) -> None:
+        self._started = time.perf_counter()
+        self._used: list[Cohort] = []
+        self._files: dict[str, bytes] = {}
+
+    def use(self, cohorts: Iterable[Cohort]) -> list[Cohort]:
+        """Record these cohorts as inputs, and hand them back."""
+        cohorts = list(cohorts)
+        self._used += cohorts
+        self.cohorts += [_describe(cohort) for cohort in cohorts]
+        return cohorts
+
+    def add_scores(self, scores: pd.DataFrame) -> None:
+        self.scores = _append(self.scores, scores, SCORE_COLUMNS)
+
+    def add_verdicts(self, verdicts: Iterable[Any] | pd.DataFrame) -> None:
+        frame = pd.DataFrame(verdicts)
+        if len(frame):
+            self.verdicts = _append(self.verdicts, frame, VERDICT_COLUMNS)
+            _show_table(frame[VERDICT_COLUMNS], "Verdicts, with effects and 95% intervals.")
+
+    def add_facts(self, **facts: Any) -> None:
+        self.facts |= json.loads(json.dumps(facts, default=lambda array: array.tolist()))
+
+    def add_table(
+        self, key: str, frame: pd.DataFrame, *, caption: str, origin: Origin | None = None
+    ) -> None:
+        """Show a table, and keep it as CSV, LaTeX and Markdown."""
+        if key in ("scores", "verdicts"):
+            raise ValueError(f"A table cannot be called {key!r}: that file name is taken")
+        self.tables[key] = {"caption": caption, "origin": origin_label(origin or self._used)}
+        frame, caption = tables.flatten(frame), full_caption(self.tables[key])
+        self._files[f"{key}.csv"] = tables.to_csv(frame).encode()
+        self._files[f"{key}.tex"] = tables.to_latex(frame, caption).encode()
+        self._files[f"{key}.md"] = tables.to_markdown(frame).encode()
+        _show_table(frame, caption)
+
+    def add_figure(
+        self, key: str, figure: Figure, *, caption: str, alt: str, origin: Origin | None = None
+    ) -> None:
+        """Stamp a figure with its origin, show it, and keep it as PNG and PDF."""
+        label = origin_label(origin or self._used)
+        self.figures[key] = {"caption": caption, "origin": label, "alt": alt}
+        self._files[f"{key}.png"], self._files[f"{key}.pdf"] = _export(figure, label)
+        display(image_bundle(self._files[f"{key}.png"], alt), metadata=SHAREABLE, raw=True)
+        _show_html(f"<p>{html.escape(full_caption(self.figures[key]))}</p>", caption)
+
+    def mean(self, **where: Any) -> float:
+        """The mean of the scores whose columns hold the given values."""
+        chosen = self.scores[list(where)].eq(pd.Series(where)).all(axis="columns")
+        if not chosen.any():
+            raise ValueError(f"{self.name} has no score with {where}")
+        return float(self.scores.loc[chosen, "value"].mean())
+
+    def save(self) -> None:
+        """Replace ``out/results/name`` whole, or leave it as it was."""
+        self.finished = datetime.now(UTC).isoformat(timespec="seconds")
+        self.seconds = round(time.perf_counter() - self._started, 2)
+        self.versions = {"python": platform.python_version()} | {p: version(p) for p in PACKAGES}
+        frames = {"scores": self.scores, "verdicts": self.verdicts}
+        record = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in RECORDED}
+        record["text_columns"] = {key: tables.text_columns(frame) for key, frame in frames.items()}
+        files = {f"{key}.csv": tables.to_csv(frame).encode() for key, frame in frames.items()}
+        files["record.json"] = json.dumps(record, indent=2).encode()
+        with folders.staging(self.out) as stage:
+            folders.write_files(stage / "results" / self.name, self._files | files)
+            folders.publish(stage, self.out, [f"results/{self.name}"])
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """Read the results that were saved in a folder such as ``_build/results/wang_table1``."""
+        record = json.loads(Path(folder, "record.json").read_text())
+        if record["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"{folder} was saved by a newer mtlrepro: upgrade to read it")
+        frames = {
+            key: tables.read_csv(Path(folder, f"{key}.csv"), text)
+            for key, text in record["text_columns"].items()
+        }
+        return cls(**{key: record[key] for key in RECORDED}, **frames)
+
+
+def full_caption(exhibit: dict[str, str]) -> str:
+    return f"{exhibit['caption']} Numbers: {exhibit['origin']}."
+
+
+def _describe(cohort: Cohort) -> dict[str, Any]:
+    inputs = pd.concat([cohort.X, cohort.Y, cohort.baseline, cohort.clinical], axis="columns")
+    digest = hashlib.sha256(repr(list(inputs.columns)).encode())
+    digest.update(pd.util.hash_pandas_object(inputs, index=False).to_numpy().tobytes())
+    return {
+        "name": cohort.name,
+        "origin": cohort.origin,
+        "target": cohort.target,
+        "n_subjects": cohort.X.shape[0],
+        "n_features": cohort.X.shape[1],
+        "checksum": digest.hexdigest(),
+    }
+
+
+def _append(rows: pd.DataFrame, more: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    if missing := [column for column in columns if column not in more]:
+        raise ValueError(f"These columns are missing: {', '.join(missing)}")
+    return pd.concat([rows, more] if len(rows) else [more], ignore_index=True)
+
+
+def _export(figure: Figure, label: str) -> tuple[bytes, bytes]:
+    stamp = textwrap.fill(f"Numbers: {label}", width=int(16 * figure.get_figwidth()))
+    figure.text(1, 0, plain(stamp), ha="right", va="top", size=7, color="#555555")
+    # Laying out is most of the cost of drawing, so it is done once for both formats.
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    box = figure.get_tightbbox().padded(0.1)
+    plt.close(figure)
+    return render(figure, "png", bbox_inches=box), render(figure, "pdf", bbox_inches=box)
+
+
+def _show_table(frame: pd.DataFrame, caption: str) -> None:
+    table = tables.as_text(frame).to_html(index=False, border=0)
+    _show_html(f"<p>{html.escape(caption)}</p>{table}", caption)
+
+
+def _show_html(markup: str, text: str) -> None:
+    markup = f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+    display({"text/html": markup, "text/plain": text}, metadata=SHAREABLE, raw=True)
