@@ -31,18 +31,21 @@ def parallel_map(
     therefore depend on its arguments alone, and return nothing about a single subject.
     Its warnings are raised again here, also when the answer comes from the cache.
     """
-    entries = [cache.entry_for(function, job) for job in jobs] if cached else []
-    outcomes = [cache.read(entry) for entry in entries] or [None] * len(jobs)
-    calls = [delayed(_run)(i, function, job) for i, job in enumerate(jobs) if not outcomes[i]]
+    keys: Sequence[Any] = (
+        [cache.entry_for(function, job) for job in jobs] if cached else range(len(jobs))
+    )
+    distinct = dict(zip(keys, jobs, strict=True))
+    done = {key: outcome for key in distinct if cached and (outcome := cache.read(key))}
+    calls = [delayed(_run)(key, function, job) for key, job in distinct.items() if key not in done]
     if calls:
-        progress = tqdm(desc=description, total=len(jobs), initial=len(jobs) - len(calls))
+        progress = tqdm(desc=description, total=len(distinct), initial=len(done), leave=False)
         with progress, _workers(n_jobs) as parallel:
-            for i, outcome in parallel(calls):
-                outcomes[i] = outcome
+            for key, outcome in parallel(calls):
+                done[key] = outcome
                 if cached:
-                    cache.write(entries[i], outcome)
+                    cache.write(key, outcome)
                 progress.update()
-    return _unpack([outcome for outcome in outcomes if outcome])
+    return _unpack([done[key] for key in keys])
 
 
 def require_memory(bytes_per_job: float, n_jobs: int | None) -> None:
@@ -56,12 +59,12 @@ def require_memory(bytes_per_job: float, n_jobs: int | None) -> None:
         )
 
 
-def _run(i: int, function: Callable[..., Any], job: tuple[Any, ...]) -> tuple[int, Outcome]:
+def _run(key: Any, function: Callable[..., Any], job: tuple[Any, ...]) -> tuple[Any, Outcome]:
     # One thread, also in a serial run: BLAS sums in an order that depends on the thread count.
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         value = function(*job)
-    return i, (value, list(dict.fromkeys((str(w.message), w.category) for w in caught)))
+    return key, (value, list(dict.fromkeys((str(w.message), w.category) for w in caught)))
 
 
 def _unpack(outcomes: list[Outcome]) -> list[Any]:
