@@ -24,6 +24,7 @@ from mtlrepro.datasets.simulation import check_count, check_memory, check_range,
 class Preset:
     """A cohort's size and score. `means` and `spreads` run from baseline to month 36."""
 
+    name: str
     target: str
     n_subjects: int
     highest_score: int
@@ -39,6 +40,7 @@ FIRST_COMPONENT_SHARE = 0.26
 SPECTRUM_DECAY = 0.8
 PRESETS = {
     "sim-mmse": Preset(
+        name="sim-mmse",
         target="MMSE",
         n_subjects=429,
         highest_score=30,
@@ -49,6 +51,7 @@ PRESETS = {
         persistence=0.4,
     ),
     "sim-adas": Preset(
+        name="sim-adas",
         target="ADAS-cog",
         n_subjects=425,
         highest_score=70,
@@ -65,7 +68,7 @@ TYPICAL_SIZES = {"CV": 6000.0, "SA": 2400.0, "TA": 2.5, "TS": 0.6, "SV": 4000.0}
 
 
 def make_progression(
-    like: str = "sim-mmse",
+    like: str | Preset = "sim-mmse",
     *,
     n_subjects: int | None = None,
     n_features: int = 327,
@@ -85,7 +88,7 @@ def make_progression(
 
     Parameters
     ----------
-    like : {"sim-mmse", "sim-adas"}
+    like : {"sim-mmse", "sim-adas"} or Preset
         Sets the score's scale, and the defaults of `n_subjects`, `signal` and `persistence`.
     n_subjects, n_features : int
         The shape of X.
@@ -116,9 +119,9 @@ def make_progression(
     >>> make_progression("sim-adas", seed=3, dropout=0.3)
     <simulated cohort sim-adas: 425 subjects × 327 features>
     """
-    if like not in PRESETS:
+    preset = PRESETS.get(like) if isinstance(like, str) else like
+    if not isinstance(preset, Preset):
         raise ValueError(f"like must be {' or '.join(map(repr, PRESETS))}, not {like!r}.")
-    preset = PRESETS[like]
     n_subjects = preset.n_subjects if n_subjects is None else n_subjects
     signal = preset.signal if signal is None else signal
     persistence = preset.persistence if persistence is None else persistence
@@ -135,13 +138,13 @@ def make_progression(
     check_range("dropout", dropout, 0, 0.9)
     check_memory(n_subjects + n_visits, n_features + n_visits)
 
-    streams = np.random.default_rng([seed, list(PRESETS).index(like)]).spawn(4)
+    streams = np.random.default_rng([seed, *preset.name.encode()]).spawn(4)
     spectrum = feature_spectrum(n_features, rank, SPECTRUM_DECAY)
     Z = draw_features(streams[0], n_subjects, spectrum)
     W = np.sqrt(signal) * _draw_weights(streams[1], spectrum, n_visits, sparsity, smoothness)
     residuals = np.sqrt(1 - signal) * _draw_residuals(streams[2], n_subjects, n_visits, persistence)
     missed = _draw_missed(streams[3], n_subjects, n_visits - 1, dropout)
-    return _in_natural_units(like, Z, W, residuals, missed)
+    return _in_natural_units(preset, Z, W, residuals, missed)
 
 
 def feature_spectrum(n_features: int, rank: int, decay: float) -> np.ndarray:
@@ -199,9 +202,8 @@ def _draw_missed(
 
 
 def _in_natural_units(
-    like: str, Z: np.ndarray, W: np.ndarray, residuals: np.ndarray, missed: np.ndarray
+    preset: Preset, Z: np.ndarray, W: np.ndarray, residuals: np.ndarray, missed: np.ndarray
 ) -> Cohort:
-    preset = PRESETS[like]
     n_features, n_visits = W.shape
     # Visits after month 36 keep its mean and spread.
     stage = np.minimum(np.arange(n_visits), len(preset.means) - 1)
@@ -214,7 +216,7 @@ def _in_natural_units(
     visits = [BASELINE, *(f"M{max(6, 12 * year):02}" for year in range(n_visits - 1))]
     columns, labels, sizes = _describe_features(n_features)
     return Cohort(
-        name=like,
+        name=preset.name,
         origin="simulated",
         X=pd.DataFrame(sizes + Z * (sizes / 10), subjects, columns, copy=False),
         Y=pd.DataFrame(scores[:, 1:], subjects, visits[1:]),
