@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import brentq
 from sklearn.linear_model import enet_path, lasso_path
 from sklearn.metrics import roc_auc_score
@@ -18,7 +17,7 @@ from sklearn.svm import SVC
 
 from mtlrepro.datasets.cohort import Cohort
 from mtlrepro.datasets.open_diagnosis import aomic_features
-from mtlrepro.datasets.simulated_diagnosis import PPMI_CLASSES, make_diagnosis
+from mtlrepro.datasets.simulated_diagnosis import EFFECT_SIZE, PPMI_CLASSES, make_diagnosis
 from mtlrepro.datasets.simulated_progression import (
     PRESETS,
     Preset,
@@ -119,12 +118,15 @@ def elastic_net_scores(effect: float, seed: int) -> tuple[float, float]:
     return svm.score(kept[test], y[test]), auc
 
 
-def scan_effect_sizes() -> pd.DataFrame:
-    """One constant faces two targets, so the effect with the smallest miss is the one to use."""
-    effects = pd.Index(np.arange(0.75, 2.1, 0.25), name="effect")
-    reached = [np.mean([elastic_net_scores(e, seed) for seed in SEEDS[:6]], 0) for e in effects]
-    scan = pd.DataFrame(reached, effects, ["accuracy", "AUC"])
-    return scan.assign(miss=np.linalg.norm(scan - ELASTIC_NET_TARGETS, axis=1))
+def elastic_net_results(effect: float) -> np.ndarray:
+    return np.mean([elastic_net_scores(effect, seed) for seed in SEEDS], axis=0)
+
+
+def calibrate_effect() -> float:
+    """Match the accuracy, by which the claims are judged. The printed AUC cannot be met as well."""
+    effects = np.linspace(1, 1.5, 5)
+    accuracies = [elastic_net_results(effect)[0] for effect in effects]
+    return float(np.polyval(np.polyfit(accuracies, effects, 1), ELASTIC_NET_TARGETS[0]))
 
 
 def main() -> None:
@@ -137,7 +139,9 @@ def main() -> None:
         print(calibrate_preset(preset))
         print("  printed", LASSO_TARGETS[name])
         print("  reached by the constants in use", lasso_results(preset).round(3))
-    print(scan_effect_sizes().round(3))
+    print(f"EFFECT_SIZE = {calibrate_effect():.2f}")
+    print("  printed", ELASTIC_NET_TARGETS)
+    print("  reached by the constant in use", elastic_net_results(EFFECT_SIZE).round(3))
 
 
 if __name__ == "__main__":

@@ -66,7 +66,8 @@ def aomic_features() -> pd.DataFrame:
         for name, path in fetch("aomic").items()
     ]
     X = pd.concat(tables, axis=1).rename_axis("subject").astype(float)
-    return X.loc[:, X.nunique() > 1]
+    # Some structures, such as the fifth ventricle, are absent in nearly everyone.
+    return X.loc[:, X.median() > 0]
 
 
 def _read_cortex(path: Path) -> pd.DataFrame:

@@ -19,7 +19,7 @@ PPMI_CLASSES = {"NC": 127, "SWEDD": 56, "PROD": 34, "PD": 380}
 TISSUES = ("GM", "WM", "CSF")
 
 # mtlrepro.datasets.calibration derives this.
-EFFECT_SIZE = 1.5
+EFFECT_SIZE = 1.26
 
 # Shares of a region's variance: common to the brain, to its neighbours, and to its mirror image's.
 GLOBAL_SHARE, NEARBY_SHARE, MIRROR_SHARE = 0.25, 0.25, 0.25

@@ -37,7 +37,7 @@ class Preset:
 
 # mtlrepro.datasets.calibration derives the spectrum, `spreads`, `signal` and `persistence`.
 FIRST_COMPONENT_SHARE = 0.26
-SPECTRUM_DECAY = 0.8
+SPECTRUM_DECAY = 0.86
 PRESETS = {
     "sim-mmse": Preset(
         name="sim-mmse",
@@ -46,9 +46,9 @@ PRESETS = {
         highest_score=30,
         steps_per_point=1,
         means=(27.0, 26.5, 26.0, 25.0, 24.0),
-        spreads=(2.1, 2.8, 2.8, 3.7, 4.8),
-        signal=0.35,
-        persistence=0.4,
+        spreads=(2.19, 2.99, 2.97, 3.83, 4.94),
+        signal=0.34,
+        persistence=0.43,
     ),
     "sim-adas": Preset(
         name="sim-adas",
@@ -57,9 +57,9 @@ PRESETS = {
         highest_score=70,
         steps_per_point=3,
         means=(10.0, 11.0, 11.5, 13.0, 15.0),
-        spreads=(5.0, 5.5, 5.8, 7.1, 9.1),
-        signal=0.4,
-        persistence=0.7,
+        spreads=(4.97, 5.64, 5.96, 7.18, 9.23),
+        signal=0.38,
+        persistence=0.66,
     ),
 }
 
