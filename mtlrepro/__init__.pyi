@@ -1,0 +1,5 @@
+from .evaluation.search_cv import PathSearchCV as PathSearchCV
+from .models.regressors import FusedSparseGroupLasso as FusedSparseGroupLasso
+from .models.regressors import TaskwiseLasso as TaskwiseLasso
+from .models.regressors import TaskwiseRidge as TaskwiseRidge
+from .models.regressors import TemporalGroupLasso as TemporalGroupLasso

@@ -1,1 +1,8 @@
 """The value and proximal operator of each penalty."""
+
+from mtlrepro.penalties.base import RowPenalty
+from mtlrepro.penalties.fused import FusedSparseGroup
+from mtlrepro.penalties.group import TemporalGroup
+from mtlrepro.penalties.l1 import L1
+
+__all__ = ["L1", "FusedSparseGroup", "RowPenalty", "TemporalGroup"]

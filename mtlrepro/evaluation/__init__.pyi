@@ -1,0 +1,11 @@
+from .metrics import mse as mse
+from .metrics import mse_scorer as mse_scorer
+from .metrics import nmse as nmse
+from .metrics import nmse_scorer as nmse_scorer
+from .metrics import rmse as rmse
+from .metrics import rmse_scorer as rmse_scorer
+from .metrics import task_nmse as task_nmse
+from .metrics import task_rmse as task_rmse
+from .metrics import weighted_r as weighted_r
+from .metrics import wr_scorer as wr_scorer
+from .search_cv import PathSearchCV as PathSearchCV

@@ -1,0 +1,209 @@
+"""The path search as a scikit-learn estimator."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, clone
+from sklearn.model_selection import GroupKFold, ParameterGrid, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from mtlrepro.evaluation.grids import Ray, rays_through
+from mtlrepro.evaluation.metrics import SIGNS, Truth
+from mtlrepro.evaluation.search import Fold, Walk, mean_over_folds, walk
+from mtlrepro.models import MultiTaskRegressor
+from mtlrepro.models.validation import check_data
+
+Params = dict[str, Any]
+Splits = list[tuple[np.ndarray, np.ndarray]]
+
+
+class PathSearchCV(MultiOutputMixin, MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+    """Like GridSearchCV, but the candidates share their statistics and start from one another.
+
+    Parameters
+    ----------
+    estimator : a multi-task regressor, or a Pipeline that ends in one
+        The earlier steps of a Pipeline are fitted within each fold.
+    param_grid : dict or list of dicts, optional
+        By default, 20 scales for each of 10 ratios between the weights (one ratio for a single
+        weight), from the weights that leave no feature. It runs on where the weakest is the best.
+    cv : int, splitter or iterable
+        With a number and `groups`, each group stays on one side of every split.
+    scoring : {"nmse", "wr", "rmse", "mse"}
+        As in scikit-learn, errors are negated in the results so that greater is better.
+    n_jobs : int, optional
+        Threads. The result does not depend on it.
+
+    Attributes
+    ----------
+    best_params_, best_score_, best_index_, best_estimator_, cv_results_, n_splits_
+        As in GridSearchCV.
+
+    Examples
+    --------
+    >>> from mtlrepro import TaskwiseLasso
+    >>> X = np.random.default_rng(0).normal(size=(50, 4))
+    >>> search = PathSearchCV(TaskwiseLasso(), {"alpha": [0.01, 1.0]}).fit(X, X[:, :2])
+    >>> search.best_params_
+    {'alpha': 0.01}
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        param_grid: Params | list[Params] | None = None,
+        *,
+        cv: Any = 5,
+        scoring: str = "nmse",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.cv = cv
+        self.scoring = scoring
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Score every candidate on every fold, then refit the best on all the data."""
+        if self.scoring not in SIGNS:
+            raise ValueError(f"scoring must be one of {', '.join(SIGNS)}; got {self.scoring!r}.")
+        if y is None:
+            raise ValueError("PathSearchCV requires y to be passed, but the target y is None.")
+        X, y, groups = indexable(X, y, groups)
+        by_group = groups is not None and isinstance(self.cv, Integral)
+        splitter = GroupKFold(self.cv) if by_group else check_cv(self.cv)
+        splits = list(splitter.split(X, y, groups))
+        search = self._automatic if self.param_grid is None else self._given
+        candidates, scores = search(X, y, splits)
+
+        self.n_splits_ = len(splits)
+        self.cv_results_ = _results(candidates, SIGNS[self.scoring] * scores)
+        self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
+        self.best_params_ = candidates[self.best_index_]
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        self.best_estimator_ = _configured(self.estimator, self.best_params_).fit(X, y)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return self.best_estimator_.predict(X)
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The best estimator's `scoring` on these data, negated if it is an error."""
+        predicted = self.predict(X)
+        return float(SIGNS[self.scoring] * Truth(y).score(self.scoring, predicted))
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.best_estimator_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return self.best_estimator_.feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
+        tags.regressor_tags.poor_score = True  # `score` is not R²
+        return tags
+
+    def _automatic(self, X: Any, Y: Any, splits: Splits) -> tuple[list[Params], np.ndarray]:
+        model, prefix = _last_step(self.estimator)
+        everyone = np.arange(len(np.asarray(Y)))
+        whole, *folds = _folds(self.estimator, X, Y, [(everyone, everyone), *splits])
+        walks = self._walk(whole.rays(model), folds)
+        candidates = [
+            {prefix + name: weight for name, weight in one.ray.weights(index).items()}
+            for one in walks
+            for index in range(len(one.converged))
+        ]
+        return candidates, np.vstack([one.scores[self.scoring] for one in walks])
+
+    def _given(self, X: Any, Y: Any, splits: Splits) -> tuple[list[Params], np.ndarray]:
+        candidates = list(ParameterGrid(self.param_grid))
+        scores = np.empty((len(candidates), len(splits)))
+        model, prefix = _last_step(self.estimator)
+        names = {prefix + name: name for name in model.weight_names}
+        for others, places in _sharing_all_but(names, candidates):
+            estimator = _configured(self.estimator, others)
+            weights = [
+                {names[key]: candidates[k][key] for key in names.keys() & candidates[k]}
+                for k in places
+            ]
+            rays = rays_through(_last_step(estimator)[0], weights)
+            walks = self._walk([ray for ray, _ in rays], list(_folds(estimator, X, Y, splits)))
+            for (_, along), one in zip(rays, walks, strict=True):
+                scores[np.take(places, along)] = one.scores[self.scoring]
+        return candidates, scores
+
+    def _walk(self, rays: list[Ray], folds: list[Fold]) -> list[Walk]:
+        parallel = Parallel(self.n_jobs, require="sharedmem")
+        return parallel(delayed(walk)(ray, folds, [self.scoring], False) for ray in rays)
+
+
+def _configured(estimator: BaseEstimator, params: Params) -> BaseEstimator:
+    return clone(estimator).set_params(**clone(params, safe=False))
+
+
+def _last_step(estimator: BaseEstimator) -> tuple[MultiTaskRegressor, str]:
+    """The regressor, and what its parameters' names start with."""
+    name, model = estimator.steps[-1] if isinstance(estimator, Pipeline) else (None, estimator)
+    if not isinstance(model, MultiTaskRegressor):
+        raise ValueError(
+            "PathSearchCV needs one of mtlrepro's regressors, or a Pipeline that ends in one; "
+            f"got {type(model).__name__}."
+        )
+    return model, f"{name}__" if name else ""
+
+
+def _folds(estimator: BaseEstimator, X: Any, Y: Any, splits: Splits) -> Iterator[Fold]:
+    if not isinstance(estimator, Pipeline) or len(estimator) == 1:
+        X, Y = check_data(MultiTaskRegressor(), X, Y)
+        yield from (Fold(X[train], Y[train], X[valid], Y[valid]) for train, valid in splits)
+        return
+    for split in splits:
+        (X_train, X_valid), (Y_train, Y_valid) = (
+            [_safe_indexing(A, rows) for rows in split] for A in (X, Y)
+        )
+        steps = clone(estimator[:-1])
+        train = check_data(MultiTaskRegressor(), steps.fit_transform(X_train, Y_train), Y_train)
+        yield Fold(*train, *check_data(MultiTaskRegressor(), steps.transform(X_valid), Y_valid))
+
+
+def _sharing_all_but(
+    names: dict[str, str], candidates: list[Params]
+) -> list[tuple[Params, list[int]]]:
+    """The candidates' places, grouped by their other parameters."""
+    groups: dict[str, tuple[Params, list[int]]] = {}
+    for place, candidate in enumerate(candidates):
+        others = {key: value for key, value in candidate.items() if key not in names}
+        groups.setdefault(joblib.hash(others) if others else "", (others, []))[1].append(place)
+    return list(groups.values())
+
+
+def _results(candidates: list[Params], scores: np.ndarray) -> dict[str, Any]:
+    means = mean_over_folds(scores)
+    if np.isnan(means).all():
+        raise ValueError(
+            "The score is undefined in every fold, because no task varies among the held-out rows. "
+            'Use fewer folds, or scoring="mse".'
+        )
+    keys = dict.fromkeys(key for candidate in candidates for key in candidate)
+    table = pd.DataFrame(candidates, columns=list(keys))
+    return {
+        **{f"param_{key}": table[key].to_numpy() for key in keys},
+        "params": candidates,
+        **{f"split{k}_test_score": column for k, column in enumerate(scores.T)},
+        "mean_test_score": means,
+        "std_test_score": np.nanstd(scores, axis=1),
+        "rank_test_score": rankdata(-means, method="min").astype(int),
+    }

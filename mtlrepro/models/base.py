@@ -1,0 +1,129 @@
+"""What the multi-task regressors share: a row penalty and its weights are all that differ."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mtlrepro.models import validation
+from mtlrepro.models.path import Path
+from mtlrepro.penalties import RowPenalty
+from mtlrepro.solvers import LeastSquares, PathSolver
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MultiTaskRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Minimises L + Σⱼ penalty_factorⱼ · h(row j of W), where W is features × tasks and
+
+    L = 1/(2n) · Σ over observed entries of (Y − XW − b)².
+
+    A subclass is a dataclass of weights. It lists them in `weight_names` and makes h in `penalty`.
+
+    Parameters
+    ----------
+    fit_intercept : bool
+        Whether each task has a free intercept.
+    penalty_factor : array of shape (features,), optional
+        Multiplies every term of a feature's row. 0 leaves a covariate unpenalised.
+    tol : float
+        The fit stops once the duality gap is at most this share of the objective.
+    max_iter : int
+        The most sweeps and iterations. A fit that misses `tol` raises a ConvergenceWarning.
+    warm_start : bool
+        Start from the last fit.
+
+    Attributes
+    ----------
+    coef_ : ndarray, tasks × features (features alone if Y was 1-D)
+    intercept_ : ndarray, tasks
+    objective_ : float
+    dual_gap_ : float
+        An upper bound on `objective_` minus the optimum.
+    n_iter_ : int
+    """
+
+    weight_names: ClassVar[tuple[str, ...]]
+    fit_intercept: bool = True
+    penalty_factor: ArrayLike | None = None
+    tol: float = 1e-4
+    max_iter: int = 20_000
+    warm_start: bool = False
+
+    def penalty(self) -> RowPenalty:
+        raise NotImplementedError
+
+    def ratios(self, n_ratios: int, n_tasks: int, curvature: float) -> list[tuple[float, ...]]:
+        """The mixes of weights that an automatic grid tries; by default only the present one.
+
+        `curvature` is a quadratic weight that is as strong as a group weight of 1 on these data.
+        """
+        weights = tuple(getattr(self, name) for name in self.weight_names)
+        return [weights if any(weights) else (1.0,) * len(weights)]
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to X (subjects × features) and y (subjects × tasks), where NaN is a missed visit.
+
+        A sample weight acts as that many copies of the row.
+        """
+        X, Y = validation.check_data(self, X, y)
+        problem = self.problem(X, Y, sample_weight)
+        path = Path.of(problem, [self.solver(problem, self._warm_start(problem)).solve(1.0)])
+        tasks = 0 if Y.ndim == 1 else slice(None)
+        self.coef_, self.intercept_ = path.coefs[0, tasks], path.intercepts[0, tasks]
+        self.objective_, self.dual_gap_ = float(path.objectives[0]), float(path.dual_gaps[0])
+        self.n_iter_ = int(path.n_iters[0])
+        return self
+
+    def path(
+        self, X: ArrayLike, Y: ArrayLike, scales: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Path:
+        """Fit with every weight multiplied by each scale in turn. The estimator is unchanged."""
+        scales = validation.check_scales(scales)
+        problem = self.problem(*validation.check_data(MultiTaskRegressor(), X, Y), sample_weight)
+        solver, order = self.solver(problem), np.argsort(-scales)
+        solutions = {k: solver.solve(scales[k]) for k in order}  # strong to weak is the quick way
+        return Path.of(problem, [solutions[k] for k in range(len(scales))])
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² on the observed visits, averaged over the tasks that have at least two."""
+        predicted = self.predict(X)
+        truth = np.asarray(y, dtype=float).reshape(len(predicted), -1)
+        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
+        tasks = zip(truth.T, predicted.reshape(truth.shape).T, ~np.isnan(truth.T), strict=True)
+        scores = [
+            r2_score(true[seen], guess[seen], sample_weight=weights[seen])
+            for true, guess, seen in tasks
+            if seen.sum() > 1
+        ]
+        return float(np.mean(scores)) if scores else np.nan
+
+    def problem(self, X: np.ndarray, Y: np.ndarray, sample_weight: Any = None) -> LeastSquares:
+        """The loss on arrays of floats. It does not depend on the weights, so fits can share it."""
+        Y = Y.reshape(len(Y), -1)
+        weights = validation.check_weights(sample_weight, "sample_weight", len(X), "rows")
+        factors = validation.check_weights(
+            self.penalty_factor, "penalty_factor", X.shape[1], "features"
+        )
+        validation.check_observed(Y, weights)
+        return LeastSquares(
+            X, Y, weights, fit_intercept=bool(self.fit_intercept), penalty_factor=factors
+        )
+
+    def solver(self, problem: LeastSquares, start: np.ndarray | None = None) -> PathSolver:
+        validation.check_settings(self, *self.weight_names, "tol")
+        return PathSolver(problem, self.penalty(), float(self.tol), int(self.max_iter), start)
+
+    def _warm_start(self, problem: LeastSquares) -> np.ndarray | None:
+        if not (self.warm_start and hasattr(self, "coef_")):
+            return None
+        coef = np.atleast_2d(self.coef_)
+        fits = coef.shape == (problem.shape[0], len(problem.penalised))
+        return coef[:, problem.penalised] if fits else None

@@ -1,0 +1,59 @@
+"""The fits along a regularisation path."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from mtlrepro.solvers import LeastSquares
+from mtlrepro.solvers.duality import Solution
+
+
+@dataclass(frozen=True)
+class Path:
+    """One entry for each scale.
+
+    Attributes
+    ----------
+    coefs : ndarray, scales × tasks × features
+    intercepts : ndarray, scales × tasks
+    dual_gaps : ndarray
+        Upper bounds on the objective minus its optimum.
+    objectives, n_iters, converged : ndarray
+    """
+
+    coefs: np.ndarray
+    intercepts: np.ndarray
+    dual_gaps: np.ndarray
+    objectives: np.ndarray
+    n_iters: np.ndarray
+    converged: np.ndarray
+
+    @classmethod
+    def of(cls, problem: LeastSquares, solutions: Sequence[Solution]) -> "Path":
+        """Gather the solutions, and warn if one missed its tolerance."""
+        Ws, _, _, objectives, gaps, n_iters, converged = zip(*solutions, strict=True)
+        columns = map(np.array, (gaps, objectives, n_iters, converged))
+        path = cls(*problem.complete(np.array(Ws)), *columns)
+        if not all(converged):
+            warn_unconverged(path.relative_gaps.max())
+        return path
+
+    @property
+    def relative_gaps(self) -> np.ndarray:
+        return self.dual_gaps / np.where(self.objectives > 0, self.objectives, 1)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Scales × subjects × tasks."""
+        return (self.coefs @ np.asarray(X).T + self.intercepts[..., None]).mT
+
+
+def warn_unconverged(relative_gap: float) -> None:
+    warnings.warn(
+        f"The fit stopped with a duality gap of {relative_gap:.1e} of the objective, above tol. "
+        "Raise max_iter, tol or the penalty.",
+        ConvergenceWarning,
+        stacklevel=4,
+    )

@@ -1,0 +1,130 @@
+"""The four regressors of Wang et al. (2023).
+
+L is the loss of `MultiTaskRegressor`, which also documents the shared parameters. D takes the
+differences of adjacent tasks.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from mtlrepro.models.base import MultiTaskRegressor
+from mtlrepro.penalties import L1, FusedSparseGroup, TemporalGroup
+
+
+@dataclass(eq=False, repr=False)
+class TaskwiseRidge(MultiTaskRegressor):
+    """Minimises L + alpha/2 ‖W‖²_F: ridge regression for each task alone, solved directly.
+
+    Examples
+    --------
+    >>> TaskwiseRidge(alpha=1.0).fit([[-1], [1]], [[-2, 0], [2, 8]]).coef_.round(6)
+    array([[1.],
+           [2.]])
+    """
+
+    alpha: float = 1.0
+
+    weight_names = ("alpha",)
+
+    def penalty(self) -> TemporalGroup:
+        return TemporalGroup(group=0.0, ridge=self.alpha)
+
+
+@dataclass(eq=False, repr=False)
+class TaskwiseLasso(MultiTaskRegressor):
+    """Minimises L + alpha ‖W‖₁: scikit-learn's Lasso for each task alone.
+
+    Examples
+    --------
+    >>> TaskwiseLasso(alpha=3.0).fit([[-1], [1]], [[-2, 0], [2, 8]]).coef_.round(6)
+    array([[0.],
+           [1.]])
+    """
+
+    alpha: float = 1.0
+
+    weight_names = ("alpha",)
+
+    def penalty(self) -> L1:
+        return L1(self.alpha)
+
+
+@dataclass(eq=False, repr=False)
+class TemporalGroupLasso(MultiTaskRegressor):
+    """Minimises L + alpha_group ‖W‖₂,₁ + alpha_smooth/2 ‖WD‖²_F + alpha_ridge/2 ‖W‖²_F.
+
+    This is TGL. With the group term alone it is scikit-learn's MultiTaskLasso.
+
+    Examples
+    --------
+    >>> model = TemporalGroupLasso(alpha_group=2.5, alpha_smooth=0, alpha_ridge=0)
+    >>> model.fit([[-1], [1]], [[-3, -4], [3, 4]]).coef_.round(6)
+    array([[1.5],
+           [2. ]])
+    """
+
+    alpha_group: float = 0.1
+    alpha_smooth: float = 0.0
+    alpha_ridge: float = 0.0
+
+    weight_names = ("alpha_group", "alpha_smooth", "alpha_ridge")
+
+    def penalty(self) -> TemporalGroup:
+        return TemporalGroup(self.alpha_group, self.alpha_smooth, self.alpha_ridge)
+
+    def ratios(self, n_ratios: int, n_tasks: int, curvature: float) -> list[tuple[float, ...]]:
+        mixes = _spread(n_ratios, (0.1, 1e4), (0.02, 20))
+        return [(1.0, smooth * curvature, ridge * curvature) for smooth, ridge in mixes]
+
+
+@dataclass(eq=False, repr=False)
+class FusedSparseGroupLasso(MultiTaskRegressor):
+    """Minimises L + alpha_l1 ‖W‖₁ + alpha_fused ‖WD‖₁ + alpha_group ‖W‖₂,₁. This is cFSGL.
+
+    Examples
+    --------
+    >>> model = FusedSparseGroupLasso(alpha_l1=1, alpha_fused=1, alpha_group=0)
+    >>> model.fit([[-1], [1]], [[-3, -4], [3, 4]]).coef_.round(6)
+    array([[2.5],
+           [2.5]])
+    """
+
+    alpha_l1: float = 0.1
+    alpha_fused: float = 0.1
+    alpha_group: float = 0.1
+
+    weight_names = ("alpha_l1", "alpha_fused", "alpha_group")
+
+    def penalty(self) -> FusedSparseGroup:
+        return FusedSparseGroup(self.alpha_l1, self.alpha_fused, self.alpha_group)
+
+    def ratios(self, n_ratios: int, n_tasks: int, curvature: float) -> list[tuple[float, ...]]:
+        # On a level row, an l1 weight of 1 is as strong as a group weight of √tasks.
+        mixes = _spread(n_ratios, (0.05, 50), (1 / 16, 16))
+        return [(l1, fused * (1 + l1), n_tasks**0.5) for fused, l1 in mixes]
+
+
+def _spread(
+    n_ratios: int, temporal: tuple[float, float], other: tuple[float, float]
+) -> list[tuple[float, float]]:
+    """At least n_ratios pairs, at the centres of equal cells on a log scale.
+
+    Most go to the temporal weight, which matters most.
+    """
+    n_other = 2 if n_ratios >= 6 else 1
+    n_temporal = -(-n_ratios // n_other)
+    centres = (
+        np.geomspace(*temporal, 2 * n_temporal + 1)[1::2],
+        np.geomspace(*other, 2 * n_other + 1)[1::2],
+    )
+    return list(product(*centres))
+
+
+def from_paper_scale(weight: float, n_rows: int, *, squared: bool = False) -> float:
+    """Convert a weight from the papers' scale, whose loss is ‖Y − XW‖², to ours.
+
+    `squared` is for the ridge and smoothness terms, which here also carry a factor of ½.
+    """
+    return weight / n_rows if squared else weight / (2 * n_rows)

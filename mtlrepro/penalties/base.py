@@ -1,0 +1,75 @@
+"""A penalty that acts on each row of W alone: h(w) = norm(w) + ½ wᵀQw."""
+
+from dataclasses import astuple, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mtlrepro.penalties.jit import kernel
+
+TINY_STEP = 2.0**-100  # on this scale a prox feels the norm and not the quadratic
+
+
+@dataclass(frozen=True)
+class RowPenalty:
+    """The base of all row penalties. A subclass lists its weights as fields.
+
+    It also sets `compiled_norm`, `compiled_prox` (the proximal operator of all of h) and `radius`.
+    """
+
+    compiled_norm: ClassVar[Any]
+    compiled_prox: ClassVar[Any]
+
+    def radius(self, n_tasks: int) -> float:
+        """An r for which norm(w) ≥ r‖w‖₂. The larger it is, the tighter the duality gap.
+
+        If the norm ignores a row's level, this need hold only for rows of mean zero.
+        Zero says that there is no norm, and h is a plain quadratic.
+        """
+        raise NotImplementedError
+
+    def ignores_level(self, n_tasks: int) -> bool:
+        """Whether a row that is the same in every task has norm zero."""
+        return self.norm(np.ones((1, n_tasks))) == 0
+
+    def constants(self, n_tasks: int) -> np.ndarray:
+        """What the compiled functions receive: by default the weights, in order."""
+        return np.array(astuple(self), dtype=float)
+
+    def curvature(self, n_tasks: int) -> np.ndarray:
+        """Q, tasks × tasks."""
+        return np.zeros((n_tasks, n_tasks))
+
+    def norm(self, W: np.ndarray) -> float:
+        """The norm alone, summed over the rows of W."""
+        W = np.array(W, dtype=float, order="C")
+        return _sum_norms(self.compiled_norm, W, self.constants(W.shape[1]))
+
+    def value(self, W: np.ndarray) -> float:
+        """The penalty summed over the rows of W, features × tasks."""
+        return self.norm(W) + float(np.vdot(W @ self.curvature(np.shape(W)[1]), W)) / 2
+
+    def prox(self, V: np.ndarray, step: float) -> np.ndarray:
+        """The W that minimises ½‖W − V‖² + step · value(W)."""
+        W = np.array(V, dtype=float, order="C")
+        _prox_rows(self.compiled_prox, W, float(step), self.constants(W.shape[1]))
+        return W
+
+    def norm_prox(self, V: np.ndarray, step: float) -> np.ndarray:
+        """The prox of the norm alone."""
+        return self.prox(TINY_STEP * V, TINY_STEP * step) / TINY_STEP
+
+
+@kernel
+def _sum_norms(norm: Any, W: np.ndarray, constants: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(W)):
+        total += norm(W[j], constants)
+    return total
+
+
+@kernel
+def _prox_rows(prox: Any, W: np.ndarray, step: float, constants: np.ndarray) -> None:
+    scratch = np.empty(W.shape[1])
+    for j in range(len(W)):
+        prox(W[j], step, constants, scratch)

@@ -1,0 +1,74 @@
+"""Anderson acceleration: mix the last few iterates so that their residuals cancel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlrepro.penalties.jit import kernel
+
+MEMORY = 8
+TOLERATED_RISE = 1.2
+
+
+class History(NamedTuple):
+    """Rings of recent iterates and residuals, and the residuals' inner products."""
+
+    iterates: np.ndarray
+    residuals: np.ndarray
+    products: np.ndarray
+
+
+@kernel
+def empty_history(size: int) -> History:
+    return History(np.empty((MEMORY, size)), np.empty((MEMORY, size)), np.zeros((MEMORY, MEMORY)))
+
+
+@kernel
+def accelerate(history: History, count: int, state: np.ndarray, residual: np.ndarray) -> int:
+    """Replace the step `state += residual` by a better one. Returns the next call's `count`.
+
+    If the last mix lengthened the residual, it is undone and the history starts afresh.
+    """
+    iterates, residuals, products = history
+    now, before, size = count % MEMORY, (count - 1) % MEMORY, min(count + 1, MEMORY)
+    for i in range(len(state)):
+        iterates[now, i], residuals[now, i] = state[i] + residual[i], residual[i]
+    for k in range(size):
+        product = 0.0
+        for i in range(len(state)):
+            product += residuals[k, i] * residual[i]
+        products[k, now] = products[now, k] = product
+
+    if count > 1 and not products[now, now] < TOLERATED_RISE * products[before, before]:
+        for i in range(len(state)):
+            state[i] = iterates[before, i]
+        return 0
+    weights = mixing_weights(products, size)
+    for i in range(len(state)):
+        state[i] = 0.0
+    for k in range(size):
+        weight = weights[k]
+        for i in range(len(state)):
+            state[i] += weight * iterates[k, i]
+    return count + 1
+
+
+@kernel
+def mixing_weights(products: np.ndarray, size: int) -> np.ndarray:
+    """Minimise cᵀPc subject to Σc = 1. Elimination by hand: LAPACK's overhead would dominate."""
+    P, weights, total = products.copy(), np.empty(size), 0.0
+    for k in range(size):
+        P[k, k] = P[k, k] * (1 + 1e-10) + 1e-300
+        weights[k] = 1.0
+    for k in range(size):
+        for i in range(size):
+            factor = P[i, k] / P[k, k] if i != k else 0.0
+            weights[i] -= factor * weights[k]
+            for j in range(k, size):
+                P[i, j] -= factor * P[k, j]
+    for k in range(size):
+        weights[k] /= P[k, k]
+        total += weights[k]
+    for k in range(size):
+        weights[k] /= total
+    return weights

@@ -1,0 +1,53 @@
+"""The papers' objectives as cvxpy programs. Nothing here comes from mtlrepro."""
+
+import cvxpy as cp
+import numpy as np
+
+
+def row_costs(W, l1=0.0, fused=0.0, group=0.0, smooth=0.0, ridge=0.0):
+    """The penalty of each row of W, features × tasks: Eqs 1 to 4 of Wang et al."""
+    steps = W[:, 1:] - W[:, :-1] if W.shape[1] > 1 else 0 * W
+    terms = [
+        (l1, cp.sum(cp.abs(W), axis=1)),
+        (fused, cp.sum(cp.abs(steps), axis=1)),
+        (group, cp.norm(W, 2, axis=1)),
+        (smooth / 2, cp.sum(cp.square(steps), axis=1)),
+        (ridge / 2, cp.sum(cp.square(W), axis=1)),
+    ]
+    return sum(
+        (weight * term for weight, term in terms if weight), cp.Constant(np.zeros(W.shape[0]))
+    )
+
+
+def minimise(objective):
+    program = cp.Problem(cp.Minimize(objective))
+    program.solve(cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-9)
+    return objective.value
+
+
+def prox(V, step, **weights):
+    W = cp.Variable(V.shape)
+    minimise(cp.sum_squares(W - V) / 2 + step * cp.sum(row_costs(W, **weights)))
+    return W.value
+
+
+def regression_objective(W, b, X, Y, weights, sample_weight=None, penalty_factor=None):
+    """Works on variables and on constants alike."""
+    copies = np.ones(len(X)) if sample_weight is None else sample_weight
+    factors = np.ones(X.shape[1]) if penalty_factor is None else penalty_factor
+    counted = ~np.isnan(Y) * np.sqrt(copies)[:, None]
+    residual = np.nan_to_num(Y) - X @ W - cp.outer(np.ones(len(X)), b)
+    loss = cp.sum_squares(cp.multiply(counted, residual)) / (2 * copies.sum())
+    return loss + factors @ row_costs(W, **weights)
+
+
+def regression_value(coef, intercept, *args, **kwargs):
+    W, b = cp.Constant(coef.T), cp.Constant(intercept)
+    return regression_objective(W, b, *args, **kwargs).value
+
+
+def regression_optimum(X, Y, weights, fit_intercept=True, **kwargs):
+    """The objective at cvxpy's solution, which the true optimum cannot exceed."""
+    W = cp.Variable((X.shape[1], Y.shape[1]))
+    b = cp.Variable(Y.shape[1]) if fit_intercept else cp.Constant(np.zeros(Y.shape[1]))
+    return minimise(regression_objective(W, b, X, Y, weights, **kwargs))
