@@ -71,13 +71,12 @@ class Claim(Generic[Evidence]):
     contrast: str
     judge: Callable[[Evidence], Verdict]
 
-    def row(self, evidence: Evidence, *, paper: str, cohort: str, protocol: str) -> dict[str, Any]:
+    def row(self, evidence: Evidence, *, cohort: str, protocol: str) -> dict[str, Any]:
         """Judge the claim, and return its row of the scorecard."""
         verdict = self.judge(evidence)
         return {
-            "paper": paper,
-            "number": self.number,
-            "claim": self.statement,
+            "claim": self.number,
+            "statement": self.statement,
             "contrast": self.contrast,
             "cohort": cohort,
             "protocol": protocol,
