@@ -1,0 +1,63 @@
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from mtlrepro.evaluation.parallel import parallel_map, require_memory
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("MTLREPRO_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_job_has_one_thread(n_jobs):
+    def most_threads():
+        np.ones((2, 2)) @ np.ones(2)
+        return max(library["num_threads"] for library in threadpool_info())
+
+    with threadpool_limits(2):
+        assert parallel_map(most_threads, [()], n_jobs=n_jobs, description="", cached=False) == [1]
+
+
+def test_a_workers_warning_reaches_the_user_also_from_the_cache():
+    def complain(value):
+        warnings.warn("the fit stopped early", RuntimeWarning, stacklevel=1)
+        return value
+
+    for _ in range(2):
+        with pytest.warns(RuntimeWarning, match="stopped early") as caught:
+            assert parallel_map(complain, [(1,), (2,)], n_jobs=2, description="") == [1, 2]
+        assert len(caught) == 1
+
+
+def test_work_that_cannot_fit_is_refused():
+    require_memory(1e6, 2)
+    with pytest.raises(MemoryError, match="2,000,000.0 GB with n_jobs=2"):
+        require_memory(1e15, 2)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+
+    def spectrum(X, i, fuse):
+        if i == 5 and Path(fuse).exists():
+            Path(fuse).unlink()
+            os._exit(1)
+        return np.linalg.svd(X + i, compute_uv=False), os.getpid()
+
+    X, fuse = np.random.default_rng(0).normal(size=(200, 50)), tmp_path / "fuse"
+    jobs = [(X, i, str(fuse)) for i in range(12)]
+    serial = parallel_map(spectrum, jobs, n_jobs=1, description="", cached=False)
+    fuse.touch()
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        monkeypatch.setenv("MTLREPRO_SCHEDULER", cluster.scheduler_address)
+        remote = parallel_map(spectrum, jobs, n_jobs=1, description="")
+    assert not fuse.exists()
+    assert os.getpid() not in {pid for _, pid in remote}
+    np.testing.assert_array_equal([s for s, _ in remote], [s for s, _ in serial])
