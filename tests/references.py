@@ -21,7 +21,7 @@ def row_costs(W, l1=0.0, fused=0.0, group=0.0, smooth=0.0, ridge=0.0):
 
 def minimise(objective):
     program = cp.Problem(cp.Minimize(objective))
-    program.solve(cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-9)
+    program.solve(cp.CLARABEL, tol_gap_abs=1e-9, tol_gap_rel=1e-9)
     return objective.value
 
 

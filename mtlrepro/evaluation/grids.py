@@ -71,10 +71,10 @@ def largest_scale(penalty: RowPenalty, pull: np.ndarray) -> float:
     """
     scale, left = 0.0, pull
     while left.any() and (norm := penalty.norm(left)) > 0:
-        scale, before = np.vdot(pull, left) / norm, scale
-        if scale <= before * (1 + 1e-12):
+        found = np.vdot(pull, left) / norm
+        if found <= scale * (1 + 1e-12):
             break
-        left = penalty.norm_prox(pull, scale)
+        scale, left = found, penalty.norm_prox(pull, found)
     return float(scale) or 1.0
 
 

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 
+from mtlrepro.models.validation import check_outcomes
+
 
 class Truth:
     """Observed outcomes, summarised once so that many predictions can be scored against them."""
 
     def __init__(self, Y_true: ArrayLike) -> None:
-        Y = np.asarray(Y_true, dtype=float)
-        self.shape = Y.shape
-        Y = Y.reshape(len(Y), -1).T
+        Y = check_outcomes(Y_true).T
         self.observed = ~np.isnan(Y)
         self.values = np.where(self.observed, Y, 0)
         self.counts = self.observed.sum(axis=1)
@@ -52,7 +52,9 @@ class Truth:
         P = np.asarray(Y_pred, dtype=float)
         P = P[:, None] if P.ndim == 1 else P
         if P.shape[-2:] != self.values.shape[::-1]:
-            raise ValueError(f"Y_pred has shape {np.shape(Y_pred)} but Y_true has {self.shape}.")
+            raise ValueError(
+                f"Y_pred has shape {np.shape(Y_pred)} but Y_true has {self.values.T.shape}."
+            )
         return P.mT
 
     def _centre(self, A: np.ndarray) -> np.ndarray:

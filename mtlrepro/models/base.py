@@ -95,7 +95,7 @@ class MultiTaskRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² on the observed visits, averaged over the tasks that have at least two."""
         predicted = self.predict(X)
-        truth = np.asarray(y, dtype=float).reshape(len(predicted), -1)
+        truth = validation.check_outcomes(y)
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
         tasks = zip(truth.T, predicted.reshape(truth.shape).T, ~np.isnan(truth.T), strict=True)
         scores = [

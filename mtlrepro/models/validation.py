@@ -5,16 +5,23 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, validate_data
+
+OUTCOMES = {"dtype": np.float64, "ensure_2d": False, "ensure_all_finite": "allow-nan"}
 
 
 def check_data(estimator: BaseEstimator, X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
     """X and Y as floats. Y keeps its dimensions, and may hold NaN."""
-    for_Y = {"dtype": np.float64, "ensure_2d": False, "ensure_all_finite": "allow-nan"}
-    X, Y = validate_data(estimator, X, Y, validate_separately=({"dtype": np.float64}, for_Y))
+    X, Y = validate_data(estimator, X, Y, validate_separately=({"dtype": np.float64}, OUTCOMES))
     if len(X) != len(Y):
         raise ValueError(f"X has {len(X)} rows but Y has {len(Y)}: each row is one subject.")
     return X, Y
+
+
+def check_outcomes(Y: Any) -> np.ndarray:
+    """Subjects × tasks, with NaN for a missed visit."""
+    Y = check_array(Y, input_name="Y", **OUTCOMES)
+    return Y.reshape(len(Y), -1)
 
 
 def check_weights(values: Any, name: str, size: int, of: str) -> np.ndarray | None:

@@ -15,7 +15,7 @@ from mtlrepro.evaluation.search import Fold
 from tests.regression_cases import MODELS, make_data
 
 
-@parametrize_with_checks([PathSearchCV(TaskwiseLasso(), {"alpha": [0.01, 0.1]}, cv=2)])
+@parametrize_with_checks([PathSearchCV(TaskwiseLasso(), {"alpha": [0.01, 0.1]}, cv=3)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
