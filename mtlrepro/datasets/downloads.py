@@ -39,6 +39,8 @@ def _retrieve(path: Path, sha256: str, url: str) -> Path:
     # pooch writes to a temporary file, and moves it into place only once the checksum agrees.
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent))
+    except PermissionError:
+        cause = "the folder cannot be written to"
     except OSError as error:
         # The errors of requests are OSErrors with no errno, and with pages of detail.
         cause = error.strerror or f"the transfer failed ({type(error).__name__})"

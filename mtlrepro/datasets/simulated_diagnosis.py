@@ -52,8 +52,8 @@ def make_diagnosis(
 ) -> Cohort:
     """Simulate a diagnosis cohort. With no knob changed, this is ``load("sim-ppmi")``.
 
-    Each ingredient has its own random stream, so two calls with one seed differ only in what their
-    knobs change.
+    Each ingredient has its own random stream, so two cohorts of one seed and one size differ only
+    in what their knobs change.
 
     Parameters
     ----------

@@ -83,8 +83,8 @@ def make_progression(
 ) -> Cohort:
     """Simulate a progression cohort. With no knob changed, this is ``load(like)``.
 
-    Each ingredient has its own random stream, so two calls with one seed differ only in what their
-    knobs change.
+    Each ingredient has its own random stream, so two cohorts of one seed and one size differ only
+    in what their knobs change.
 
     Parameters
     ----------
