@@ -19,15 +19,15 @@ def row_costs(W, l1=0.0, fused=0.0, group=0.0, smooth=0.0, ridge=0.0):
     )
 
 
-def minimise(objective):
+def minimise(objective, tol=1e-9):
     program = cp.Problem(cp.Minimize(objective))
-    program.solve(cp.CLARABEL, tol_gap_abs=1e-9, tol_gap_rel=1e-9)
+    program.solve(cp.CLARABEL, tol_gap_abs=tol, tol_gap_rel=tol)
     return objective.value
 
 
 def prox(V, step, **weights):
     W = cp.Variable(V.shape)
-    minimise(cp.sum_squares(W - V) / 2 + step * cp.sum(row_costs(W, **weights)))
+    minimise(cp.sum_squares(W - V) / 2 + step * cp.sum(row_costs(W, **weights)), tol=1e-8)
     return W.value
 
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -15,7 +15,10 @@ from mtlrepro.evaluation.search import Fold
 from tests.regression_cases import MODELS, make_data
 
 
-@parametrize_with_checks([PathSearchCV(TaskwiseLasso(), {"alpha": [0.01, 0.1]}, cv=3)])
+SHUFFLED = KFold(2, shuffle=True, random_state=0)  # the checks' targets are sorted labels
+
+
+@parametrize_with_checks([PathSearchCV(TaskwiseLasso(), {"alpha": [0.01, 0.1]}, cv=SHUFFLED)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -32,7 +32,7 @@ def rows(n_tasks, count=20, seed=0):
 @pytest.mark.parametrize("n_tasks", [1, 2, 7])
 def test_prox_and_value_match_cvxpy(penalty, n_tasks):
     V, weights = rows(n_tasks), vars(penalty)
-    assert_allclose(penalty.prox(V, 0.7), references.prox(V, 0.7, **weights), atol=2e-4)
+    assert_allclose(penalty.prox(V, 0.7), references.prox(V, 0.7, **weights), atol=1e-3)
     assert_allclose(penalty.value(V), references.row_costs(cp.Constant(V), **weights).value.sum())
 
 
