@@ -1,6 +1,7 @@
 """Show figures, sliders and source code in a notebook, and so on a page of the book."""
 
 import base64
+import html
 import inspect
 import io
 import itertools
@@ -18,7 +19,7 @@ SCREEN_DPI = 150
 
 def show(figure: Figure, *, alt: str) -> None:
     """Show a figure, with the text that stands in for it for readers who cannot see it."""
-    display(image_bundle(render(figure, "png", dpi=SCREEN_DPI), alt), raw=True)
+    show_html(image_tag(render(figure, "png", dpi=SCREEN_DPI), alt), alt)
     plt.close(figure)
 
 
@@ -39,10 +40,16 @@ def slider(draw: Callable[..., Figure], knobs: Mapping[str, Sequence], *, alt: s
     first = settings.index(tuple(values[len(values) // 2] for values in knobs.values()))
     labels = {name: [_format_value(value) for value in values] for name, values in knobs.items()}
     template = files(__package__).joinpath("slider.html").read_text(encoding="utf-8")
-    html = jinja2.Template(template, autoescape=True).render(
+    widget = jinja2.Template(template, autoescape=True).render(
         frames=frames, first=first, knobs=labels, alt=alt
     )
-    display({"text/html": html, "text/plain": alt}, raw=True)
+    show_html(widget, alt)
+
+
+def show_html(markup: str, text: str, metadata: dict | None = None) -> None:
+    # The classes stop MathJax from reading a user's dollar signs as mathematics.
+    markup = f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+    display({"text/html": markup, "text/plain": text}, metadata=metadata, raw=True)
 
 
 def render(figure: Figure, file_format: str, **options: Any) -> bytes:
@@ -51,9 +58,10 @@ def render(figure: Figure, file_format: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def image_bundle(png: bytes, alt: str) -> dict[str, str]:
-    """A notebook output. The book takes an image's alt text from its plain-text form."""
-    return {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
+def image_tag(png: bytes, alt: str) -> str:
+    """An image as HTML, because a notebook's own image outputs have no alt text."""
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return f'<img src="{source}" alt="{html.escape(alt)}" style="max-width: min(100%, 48em)">'
 
 
 def _draw_frame(draw: Callable[..., Figure], setting: tuple) -> str:

@@ -67,11 +67,6 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
-def own_files(folder: Path) -> list[str]:
-    """The files that we made in a folder, whether it is published or still staged."""
-    return sorted(_manifest(folder) or _files(folder))
-
-
 def _prepare(new: Path, old: Path) -> None:
     check_replaceable(old)
     made = {name: checksum(new / name) for name in _files(new)}

@@ -6,6 +6,8 @@ from mtlrepro.datasets.cohort import Cohort
 
 PRINTED = "printed in the paper"
 SIMULATED = "simulated"
+# Marks the outputs that may stay in a notebook that ran on a private cohort.
+SHAREABLE = {"mtlrepro": {"shareable": True}}
 
 Origin = str | Cohort | Sequence[str | Cohort]
 

@@ -15,13 +15,12 @@ from typing import Any, Self
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import display
 from matplotlib.figure import Figure
 
 from mtlrepro.datasets.cohort import Cohort
 from mtlrepro.report import folders, tables
-from mtlrepro.report.display import image_bundle, render
-from mtlrepro.report.origin import Origin, origin_label
+from mtlrepro.report.display import image_tag, render, show_html
+from mtlrepro.report.origin import SHAREABLE, Origin, origin_label
 from mtlrepro.report.style import plain
 
 FORMAT_VERSION = 1
@@ -31,8 +30,6 @@ VERDICT_COLUMNS += ["effect", "low", "high", "note"]
 PACKAGES = ["mtlrepro", "numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib"]
 RECORDED = ["name", "parameters", "quick", "finished", "seconds", "versions", "cohorts"]
 RECORDED += ["facts", "tables", "figures"]
-# Marks the outputs that may stay in a notebook that ran on a private cohort.
-SHAREABLE = {"mtlrepro": {"shareable": True}}
 
 
 @dataclass(repr=False, eq=False)
@@ -109,8 +106,8 @@ class Results:
         label = origin_label(origin or self._used)
         self.figures[key] = {"caption": caption, "origin": label, "alt": alt}
         self._files[f"{key}.png"], self._files[f"{key}.pdf"] = _export(figure, label)
-        display(image_bundle(self._files[f"{key}.png"], alt), metadata=SHAREABLE, raw=True)
-        _show_html(f"<p>{html.escape(full_caption(self.figures[key]))}</p>", caption)
+        image, caption = image_tag(self._files[f"{key}.png"], alt), full_caption(self.figures[key])
+        show_html(f"{image}<p>{html.escape(caption)}</p>", caption, SHAREABLE)
 
     def mean(self, **where: Any) -> float:
         """The mean of the scores whose columns hold the given values."""
@@ -183,9 +180,4 @@ def _export(figure: Figure, label: str) -> tuple[bytes, bytes]:
 
 def _show_table(frame: pd.DataFrame, caption: str) -> None:
     table = tables.as_text(frame).to_html(index=False, border=0)
-    _show_html(f"<p>{html.escape(caption)}</p>{table}", caption)
-
-
-def _show_html(markup: str, text: str) -> None:
-    markup = f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
-    display({"text/html": markup, "text/plain": text}, metadata=SHAREABLE, raw=True)
+    show_html(f"<p>{html.escape(caption)}</p>{table}", caption, SHAREABLE)

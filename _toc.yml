@@ -1,0 +1,8 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Guide
+    chapters:
+      - file: book/guide/running
+      - file: book/guide/clusters
+      - file: book/guide/bibliography

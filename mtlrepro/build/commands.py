@@ -1,0 +1,103 @@
+"""What the commands do. Each works in a staging folder, and publishes only if all went well."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mtlrepro import datasets
+from mtlrepro.build import notebooks, site
+from mtlrepro.build.exhibits import run_exhibit
+from mtlrepro.build.kernel import Kernel, open_kernel
+from mtlrepro.build.parameters import settle
+from mtlrepro.build.sources import Exhibit, find_exhibits, find_pages, is_chapter, paper_of
+from mtlrepro.report import folders
+
+
+@dataclass(frozen=True)
+class Project:
+    """A book's sources, the folder that it is built into, and how its notebooks are run."""
+
+    source: Path
+    out: Path
+    quick: bool = False
+    scheduler: str | None = None
+
+    def run(self, name: str, given: Mapping[str, Any]) -> Path:
+        """Run one notebook."""
+        exhibits = find_exhibits(self.source)
+        if name not in exhibits:
+            raise ValueError(f"There is no notebook {name!r}. Choose from {', '.join(exhibits)}")
+        values = settle(exhibits[name].parameters, given, self.quick)
+        with self._publishing([f"results/{name}"]) as stage, self._kernel(stage) as kernel:
+            run_exhibit(kernel, exhibits[name], values, stage)
+        return self.out / "results" / name
+
+    def build(self, wang: str = "sim", lei: str = "sim", **given: Any) -> Path:
+        """Run every notebook but the benchmarks, and make the site."""
+        # Data that cannot be read is refused now, and not half an hour in.
+        for data, kind in [(wang, "progression"), (lei, "diagnosis")]:
+            if data != "sim":
+                datasets.resolve(data, kind)  # type: ignore[arg-type]
+        exhibits = [each for each in find_exhibits(self.source).values() if not each.is_benchmark]
+        data_of = {"wang": wang, "lei": lei}
+        values = [
+            self._values(each, {**given, "data": data_of.get(paper_of(each.name), "sim")})
+            for each in exhibits
+        ]
+        names = [f"results/{exhibit.name}" for exhibit in exhibits]
+        with self._publishing([*names, "html"]) as stage, self._kernel(stage) as kernel:
+            for exhibit, chosen in zip(exhibits, values, strict=True):
+                run_exhibit(kernel, exhibit, chosen, stage)
+            site.make(self.source, self._saved(stage), kernel, stage / "html")
+        return self.out / "html" / "index.html"
+
+    def render(self, pages: Sequence[Path] = ()) -> Path:
+        """Make the site, or a preview of some pages, from the results that are already saved."""
+        name = "preview" if pages else "html"
+        with self._publishing([name]) as stage, self._kernel(stage) as kernel:
+            site.make(self.source, self._saved(stage), kernel, stage / name, pages)
+        return self.out / name / "index.html"
+
+    def handouts(self) -> Path:
+        """Write each chapter as a notebook without its solutions."""
+        with self._publishing(["handouts"]) as stage:
+            (stage / "handouts").mkdir()
+            for page in filter(is_chapter, find_pages(self.source)):
+                notebooks.write_handout(page, stage / "handouts" / f"{page.stem}.ipynb")
+        return self.out / "handouts"
+
+    def _values(self, exhibit: Exhibit, given: Mapping[str, Any]) -> dict[str, Any]:
+        shared = {name: value for name, value in given.items() if name in exhibit.parameters}
+        return settle(exhibit.parameters, shared, self.quick)
+
+    def _saved(self, stage: Path) -> dict[str, Path]:
+        """Each notebook's newest results: just made, or else saved, or else recorded."""
+        places = [self.source / "book" / "benchmarks", self.out / "results", stage / "results"]
+        return {
+            name: place / name
+            for name in find_exhibits(self.source)
+            for place in places
+            if (place / name / "record.json").exists()
+        }
+
+    @contextmanager
+    def _publishing(self, names: list[str]) -> Iterator[Path]:
+        with folders.staging(self.out) as stage:
+            for name in names:
+                folders.check_replaceable(self.out / name)
+            yield stage
+            folders.publish(stage, self.out, names)
+
+    @contextmanager
+    def _kernel(self, stage: Path) -> Iterator[Kernel]:
+        environment = {
+            "MTLREPRO_OUT": str(stage.resolve()),
+            "MTLREPRO_CACHE": str(self.out.resolve() / "cache"),
+            "MTLREPRO_QUICK": "1" if self.quick else "",
+        }
+        if self.scheduler:
+            environment["MTLREPRO_SCHEDULER"] = self.scheduler
+        with open_kernel(environment) as kernel:
+            yield kernel

@@ -1,0 +1,100 @@
+"""Execute notebooks with papermill, one after another in one kernel."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+from mtlrepro.build.errors import BuildError
+
+KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
+# A notebook starts with no names, figures or style, but need not import the libraries again.
+RESET = """\
+import os, warnings, matplotlib.pyplot
+warnings.filterwarnings("ignore", "IProgress not found")
+os.chdir({folder!r})
+matplotlib.pyplot.close("all")
+matplotlib.pyplot.rcdefaults()
+get_ipython().reset()"""
+# Errors of these kinds speak to the user. Any other is a bug, and is shown with its traceback.
+USER_ERRORS = {"ValueError", "OSError", "FileNotFoundError", "PermissionError", "MemoryError"}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    manager: KernelManager
+
+    def execute(
+        self, name: str, notebook: NotebookNode, folder: Path, values: Mapping[str, Any]
+    ) -> NotebookNode:
+        """Run a notebook in a working folder. Nothing is written: a failure leaves no trace."""
+        print(name, file=sys.stderr, flush=True)
+        started = time.perf_counter()
+        notebook.metadata.kernelspec = KERNELSPEC
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(RESET.format(folder=str(folder))))
+        try:
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                dict(values),
+                kernel_name="python3",
+                km=self.manager,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr,
+            )
+        except papermill.PapermillExecutionError as error:
+            message = f"{name}: {error.evalue}"
+            if error.ename not in USER_ERRORS:
+                message = "\n".join([*error.traceback, f"{name}: {error.ename}: {error.evalue}"])
+            raise BuildError(message) from error
+        except DeadKernelError as error:
+            raise BuildError(f"{name}: Python was killed, perhaps for lack of memory") from error
+        print(f"  done in {time.perf_counter() - started:.0f} s", file=sys.stderr, flush=True)
+        return _tidy(executed)
+
+
+@contextmanager
+def open_kernel(environment: Mapping[str, str]) -> Iterator[Kernel]:
+    """Start a kernel of this very Python, whatever kernels the user has registered."""
+    # A log has no use for a bar that is redrawn ten times a second.
+    pace = {} if sys.stderr.isatty() else {"TQDM_MININTERVAL": "60"}
+    with tempfile.TemporaryDirectory() as sockets:
+        manager = KernelManager(
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",
+            connection_file=f"{sockets}/kernel.json",
+            transport="ipc" if os.name == "posix" else "tcp",
+        )
+        manager.start_kernel(
+            env={**pace, **os.environ, "MPLBACKEND": "inline", **environment},
+            extra_arguments=["--HistoryManager.hist_file=:memory:"],
+        )
+        try:
+            yield Kernel(manager)
+        finally:
+            manager.shutdown_kernel(now=sys.exception() is not None)
+
+
+def _tidy(notebook: NotebookNode) -> NotebookNode:
+    """Drop what belongs to this run and may name the user's paths: metadata and warnings."""
+    del notebook.metadata["papermill"], notebook.cells[0]
+    notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]
+    for cell in notebook.cells:
+        cell.metadata.pop("papermill", None)
+        cell.metadata.pop("execution", None)
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook

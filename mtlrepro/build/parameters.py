@@ -1,0 +1,90 @@
+"""A notebook's typed parameter cell, and the checks that papermill does not make."""
+
+import ast
+import re
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic
+import yaml
+
+# As in `n_repeats: PositiveInt = 20  # random splits; quick: 2`.
+DECLARATION = re.compile(r"^(\w+): (.+?) = (.+?)(?:  # (.*?)(?:;? ?quick: (.+))?)?$", re.MULTILINE)
+PRIVATE_PATH = "YOUR_DATA"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: str
+    default: Any
+    help: str
+    quick: Any
+
+    def check(self, value: Any) -> Any:
+        """The value as this parameter's type. Text from a command line is read as YAML."""
+        names = {
+            name: getattr(pydantic, name, None) for name in re.findall(r"\w+", self.annotation)
+        }
+        kind = eval(self.annotation, {k: v for k, v in names.items() if v} | vars(typing))
+        adapter = pydantic.TypeAdapter(kind, config=pydantic.ConfigDict(allow_inf_nan=False))
+        for reading in _readings(value):
+            try:
+                return adapter.dump_python(adapter.validate_python(reading), mode="json")
+            except pydantic.ValidationError as error:
+                reason = error.errors()[0]["msg"].replace("Input", "it")
+        raise ValueError(f"{self.name} cannot be {value!r}: {reason}")
+
+
+def declared_in(cell: str) -> dict[str, Parameter]:
+    """The parameters that a cell's source declares."""
+    return {
+        name: Parameter(name, annotation, *_literals(default, text, quick))
+        for name, annotation, default, text, quick in DECLARATION.findall(cell)
+    }
+
+
+def settle(
+    declared: Mapping[str, Parameter], given: Mapping[str, Any], quick: bool = False
+) -> dict[str, Any]:
+    """Every parameter's checked value: the given one, or else the quick one or the default."""
+    for name in given:
+        if name not in declared:
+            raise ValueError(f"There is no parameter {name!r}. Choose from {', '.join(declared)}")
+    return {
+        name: parameter.check(given.get(name, parameter.quick if quick else parameter.default))
+        for name, parameter in declared.items()
+    }
+
+
+def is_private(values: Mapping[str, Any]) -> bool:
+    """Whether ``data`` is a user's own: anything but the name of one of our cohorts."""
+    from mtlrepro.datasets import names
+
+    return values.get("data", "sim") not in ["sim", *names()]
+
+
+def shareable(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values without the path of a user's data."""
+    return {**values, "data": PRIVATE_PATH} if is_private(values) else dict(values)
+
+
+def as_cell(declared: Mapping[str, Parameter], values: Mapping[str, Any]) -> str:
+    """The source of a parameter cell that holds these values in place of the defaults."""
+    return "\n".join(
+        f"{name}: {parameter.annotation} = {values[name]!r}  # {parameter.help}".rstrip("# ")
+        for name, parameter in declared.items()
+    )
+
+
+def _literals(default: str, text: str, quick: str) -> tuple[Any, str, Any]:
+    return ast.literal_eval(default), text, ast.literal_eval(quick or default)
+
+
+def _readings(value: Any) -> list[Any]:
+    try:
+        return [value, yaml.safe_load(value)] if isinstance(value, str) else [value]
+    except yaml.YAMLError:
+        return [value]

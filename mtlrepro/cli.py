@@ -1,0 +1,147 @@
+"""The command line. Each command imports what it needs, so that ``--help`` is instant."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mtlrepro import datasets
+from mtlrepro.build.errors import BuildError
+
+if TYPE_CHECKING:
+    from mtlrepro.build.commands import Project
+
+PACKAGE = Path(__file__).parent
+# A wheel holds the book inside the package, and a checkout beside it.
+SOURCE = PACKAGE / "_sources" if (PACKAGE / "_sources").exists() else PACKAGE.parent
+Arguments = argparse.Namespace
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    # A scheduler's time limit then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        print(args.command(args))
+    except KeyboardInterrupt:
+        print("\nmtlrepro: stopped. Run the command again to resume", file=sys.stderr)
+        return 130
+    except (BuildError, ValueError, OSError) as error:
+        if args.traceback:
+            raise
+        print(f"mtlrepro: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def list_notebooks(args: Arguments) -> str:
+    """Name the notebooks, with their parameters."""
+    from mtlrepro.build.sources import find_exhibits
+
+    lines = []
+    for exhibit in find_exhibits(args.source).values():
+        lines.append(f"\n{exhibit.name}: {exhibit.title}")
+        for each in exhibit.parameters.values():
+            quick = f" (quick: {each.quick})" if each.quick != each.default else ""
+            lines.append(f"    {f'{each.name} = {each.default}':<24}  {each.help}{quick}".rstrip())
+    return "\n".join(lines).lstrip()
+
+
+def run(args: Arguments) -> str:
+    """Run one notebook, and save its tables and figures."""
+    return f"Results: {_project(args).run(args.name, dict(args.parameters))}"
+
+
+def build(args: Arguments) -> str:
+    """Run every notebook, and make the book."""
+    return f"Book: {_project(args).build(args.wang, args.lei, n_jobs=args.n_jobs)}"
+
+
+def render(args: Arguments) -> str:
+    """Make the book, or a preview of some pages, from the saved results."""
+    return f"Book: {_project(args).render(args.pages)}"
+
+
+def handouts(args: Arguments) -> str:
+    """Write the chapters as notebooks for students, without the solutions."""
+    return f"Handouts: {_project(args).handouts()}"
+
+
+def check(args: Arguments) -> str:
+    """Say what is understood of your data."""
+    return datasets.check(args.path)
+
+
+def download(args: Arguments) -> str:
+    """Download open cohorts, so that later builds include them."""
+    return "\n".join(repr(datasets.load(name)) for name in args.names)
+
+
+def invent(args: Arguments) -> str:
+    """Write an invented cohort in ADNI's or PPMI's layout, to practise on."""
+    write = datasets.write_invented_adni if args.layout == "adni" else datasets.write_invented_ppmi
+    write(args.folder)
+    return f"Invented data: {args.folder}"
+
+
+def _project(args: Arguments) -> "Project":
+    from mtlrepro.build.commands import Project
+
+    return Project(args.source, args.out, args.quick, args.scheduler)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mtlrepro", description="Re-run Wang et al. (2023) and Lei et al. (2018)."
+    )
+    parser.set_defaults(quick=False, scheduler=None)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: Callable, *groups: Callable) -> Callable[..., argparse.Action]:
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        subparser.set_defaults(command=command)
+        for group in groups:
+            group(subparser.add_argument)
+        subparser.add_argument("--traceback", action="store_true", help="show where errors arise")
+        return subparser.add_argument
+
+    add("list", list_notebooks, _source)
+    option = add("run", run, _running, _out, _source)
+    option("name", metavar="NAME", help="a notebook that `mtlrepro list` names")
+    option(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("KEY", "VALUE"),
+        help="set a parameter",
+    )
+    option = add("build", build, _running, _out, _source)
+    option("--wang", default="sim", metavar="DATA", help="a cohort, ADNI folder or YAML file")
+    option("--lei", default="sim", metavar="DATA", help="a cohort, PPMI folder or YAML file")
+    option("--n-jobs", default=-1, metavar="N", help="worker processes (default: all cores)")
+    option = add("render", render, _out, _source)
+    option("pages", nargs="*", type=Path, metavar="PAGE", help="as in book/methods/ridge.md")
+    add("handouts", handouts, _out, _source)
+    add("check", check)("path", metavar="PATH", help="a folder, a YAML file or a table")
+    add("download", download)("names", nargs="+", metavar="NAME", help="dlbs, paquid or abide")
+    option = add("invent", invent)
+    option("layout", choices=["adni", "ppmi"])
+    option("folder", type=Path, metavar="FOLDER")
+    return parser
+
+
+def _running(option: Callable) -> None:
+    option("--quick", action="store_true", help="use few repeats and small grids")
+    option("--scheduler", metavar="ADDRESS", help="fit on the Dask cluster at this address")
+
+
+def _out(option: Callable) -> None:
+    option("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
+
+
+def _source(option: Callable) -> None:
+    option("--source", type=Path, default=SOURCE, metavar="DIR", help="your own copy of the book")
