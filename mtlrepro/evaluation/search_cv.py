@@ -117,7 +117,7 @@ class PathSearchCV(MultiOutputMixin, MetaEstimatorMixin, RegressorMixin, BaseEst
         return tags
 
     def _automatic(self, X: Any, Y: Any, splits: Splits) -> tuple[list[Params], np.ndarray]:
-        model, prefix = _last_step(self.estimator)
+        model, prefix = last_step(self.estimator)
         everyone = np.arange(len(np.asarray(Y)))
         whole, *folds = _folds(self.estimator, X, Y, [(everyone, everyone), *splits])
         walks = self._walk(whole.rays(model), folds)
@@ -131,7 +131,7 @@ class PathSearchCV(MultiOutputMixin, MetaEstimatorMixin, RegressorMixin, BaseEst
     def _given(self, X: Any, Y: Any, splits: Splits) -> tuple[list[Params], np.ndarray]:
         candidates = list(ParameterGrid(self.param_grid))
         scores = np.empty((len(candidates), len(splits)))
-        model, prefix = _last_step(self.estimator)
+        model, prefix = last_step(self.estimator)
         names = {prefix + name: name for name in model.weight_names}
         for others, places in _sharing_all_but(names, candidates):
             estimator = _configured(self.estimator, others)
@@ -139,7 +139,7 @@ class PathSearchCV(MultiOutputMixin, MetaEstimatorMixin, RegressorMixin, BaseEst
                 {names[key]: candidates[k][key] for key in names.keys() & candidates[k]}
                 for k in places
             ]
-            rays = rays_through(_last_step(estimator)[0], weights)
+            rays = rays_through(last_step(estimator)[0], weights)
             walks = self._walk([ray for ray, _ in rays], list(_folds(estimator, X, Y, splits)))
             for (_, along), one in zip(rays, walks, strict=True):
                 scores[np.take(places, along)] = one.scores[self.scoring]
@@ -154,7 +154,7 @@ def _configured(estimator: BaseEstimator, params: Params) -> BaseEstimator:
     return clone(estimator).set_params(**clone(params, safe=False))
 
 
-def _last_step(estimator: BaseEstimator) -> tuple[MultiTaskRegressor, str]:
+def last_step(estimator: BaseEstimator) -> tuple[MultiTaskRegressor, str]:
     """The regressor, and what its parameters' names start with."""
     name, model = estimator.steps[-1] if isinstance(estimator, Pipeline) else (None, estimator)
     if not isinstance(model, MultiTaskRegressor):

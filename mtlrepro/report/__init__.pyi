@@ -4,6 +4,12 @@ from .display import slider as slider
 from .origin import PRINTED as PRINTED
 from .origin import SIMULATED as SIMULATED
 from .origin import origin_label as origin_label
+from .progression import plot_gain_maps as plot_gain_maps
+from .progression import plot_gains as plot_gains
+from .progression import plot_scores as plot_scores
+from .progression import plot_stability as plot_stability
+from .progression_diagrams import plot_progression_model as plot_progression_model
+from .progression_diagrams import plot_protocol as plot_protocol
 from .results import Results as Results
 from .style import colour as colour
 from .style import palette as palette

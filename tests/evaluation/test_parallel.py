@@ -37,7 +37,7 @@ def test_a_workers_warning_reaches_the_user_also_from_the_cache():
 
 def test_work_that_cannot_fit_is_refused():
     require_memory(1e6, 2)
-    with pytest.raises(MemoryError, match="2,000,000.0 GB with n_jobs=2"):
+    with pytest.raises(MemoryError, match=r"2,000,000\.0 GB with n_jobs=2"):
         require_memory(1e15, 2)
 
 

@@ -1,0 +1,56 @@
+"""Which features the sparse models select, and how many of those are true."""
+
+import numpy as np
+import pandas as pd
+
+from mtlrepro.datasets.cohort import Cohort
+from mtlrepro.evaluation.fits import FitSummary
+from mtlrepro.evaluation.splits import kfold
+from mtlrepro.evaluation.stability import stability_selection
+from mtlrepro.papers.wang.folds import Masks, make_fold
+from mtlrepro.papers.wang.problem import Problem
+from mtlrepro.papers.wang.protocol import CORRECTED, METHODS, N_FOLDS
+from mtlrepro.papers.wang.runner import Plan, Run, check_memory
+from mtlrepro.papers.wang.split import tune
+
+
+def stable_features(
+    cohort: Cohort, threshold: float, plan: Plan
+) -> tuple[dict[str, pd.DataFrame], Run]:
+    """Tune each sparse model on the whole cohort, and refit it on `plan.n_repeats` halves.
+
+    Return each model's selection frequencies, and scores for the weights that reach `threshold`.
+    """
+    if not 0 < threshold <= 1:
+        raise ValueError(f"threshold must be above 0 and at most 1, not {threshold}.")
+    problem = Problem.of(cohort, "task")
+    check_memory([problem], plan)
+    observed = ~np.isnan(problem.Y)
+    masks = [(observed, observed), *kfold(observed, N_FOLDS, np.random.default_rng(plan.seed))]
+    folds = [make_fold(problem, Masks(*pair), CORRECTED) for pair in masks]
+    X = pd.DataFrame(folds[0].X_train, columns=cohort.X.columns)
+    Y = pd.DataFrame(folds[0].Y_train, columns=problem.visits)
+    frequencies, summaries, rows = {}, [], []
+    for method in METHODS[1:]:
+        (model,), tuned = tune(method, folds, ("nMSE",), CORRECTED, plan.grid)
+        frequencies[method], refitted = stability_selection(
+            model, X, Y, n_subsamples=plan.n_repeats, seed=plan.seed, n_jobs=plan.n_jobs
+        )
+        summaries += [tuned, refitted]
+        found = _score(frequencies[method] >= threshold, cohort.true_coef)
+        rows += [{"method": method, "metric": key, "value": value} for key, value in found.items()]
+    scores = pd.DataFrame(rows).assign(cohort=cohort.name, protocol="corrected", repeat=0)
+    return frequencies, Run(scores, FitSummary.total(summaries))
+
+
+def _score(stable: pd.DataFrame, true_coef: pd.DataFrame | None) -> dict[str, float]:
+    n_stable = stable.sum(axis=None)
+    counts = {"features": stable.any(axis="columns").sum(), "weights": n_stable}
+    if true_coef is None:
+        return counts
+    true = true_coef != 0
+    hits = (stable & true).sum(axis=None)
+    return counts | {
+        "precision": hits / n_stable if n_stable else np.nan,
+        "recall": hits / true.sum(axis=None),
+    }

@@ -1,0 +1,92 @@
+"""Experiments that the paper lacks: where the gain comes from, and when there is one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from mtlrepro.datasets import Cohort, is_available, load, names
+from mtlrepro.papers.wang.exhibits import tuned_by_nmse, under_both_protocols
+from mtlrepro.papers.wang.problem import Simulation
+from mtlrepro.papers.wang.protocol import CORRECTED, PUBLISHED, TRAIN_SHARE, Condition, Protocol
+from mtlrepro.papers.wang.runner import Plan, Run, Trial, run
+
+# Each step keeps the corrections before it.
+STEPS = {
+    "published": PUBLISHED,
+    "split by subject": replace(PUBLISHED, split_per_visit=False),
+    "and a free intercept": Protocol(scale_before_split=True, tune_on_last_fold=True),
+    "and scaling in folds": Protocol(tune_on_last_fold=True),
+    "corrected": CORRECTED,
+}
+CHECKS = {
+    "corrected but for the split": Protocol(split_per_visit=True),
+    "published, 100 iterations": replace(PUBLISHED, stop_after=100),
+}
+MAPPED = ("Ridge", "Lasso", "cFSGL")
+UNSMOOTHED = ("TGL, no smoothing", "cFSGL, no smoothing")
+
+
+def switches(cohort: Cohort, plan: Plan) -> Run:
+    """Correct the published protocol a switch at a time; and run both on features of pure noise."""
+    trials = [
+        Trial(cohort, Condition(protocol), {"protocol": name, "features": "as given"})
+        for name, protocol in (STEPS | CHECKS).items()
+    ]
+    trials += under_both_protocols([with_noise_features(cohort, plan.seed)], {"features": "noise"})
+    return tuned_by_nmse(run(trials, plan, "Protocol switches"))
+
+
+def with_noise_features(cohort: Cohort, seed: int) -> Cohort:
+    """Keep the scores, and replace every feature by independent random numbers."""
+    noise = np.random.default_rng(seed).spawn(1)[0].standard_normal(cohort.X.shape)
+    return replace(cohort, X=pd.DataFrame(noise, cohort.X.index, cohort.X.columns), true_coef=None)
+
+
+def downloaded(open_cohorts: Sequence[str]) -> tuple[list[Cohort], list[str]]:
+    """Return those of the named cohorts that load without the network, and the others' names."""
+    known = names("progression", "open")
+    if unknown := [name for name in open_cohorts if name not in known]:
+        raise ValueError(f"{unknown[0]!r} is not one of the open cohorts {', '.join(known)}.")
+    left_out = [name for name in open_cohorts if not is_available(name)]
+    return [load(name) for name in dict.fromkeys(open_cohorts) if name not in left_out], left_out
+
+
+def visits(cohort: Cohort, plan: Plan) -> Run:
+    """Beside the four models, fit TGL and cFSGL without smoothing, and kernel ridge."""
+    trials = [
+        *under_both_protocols([cohort], {}),
+        *under_both_protocols([cohort], {}, methods=(*UNSMOOTHED, "Kernel ridge")),
+    ]
+    scores, fits = tuned_by_nmse(run(trials, plan, "First and late visits"))
+    return Run(scores.drop_duplicates(ignore_index=True), fits)
+
+
+def gain_maps(
+    simulator: str,
+    plan: Plan,
+    *,
+    correlations: Sequence[float],
+    missed: Sequence[float],
+    shares: Sequence[float],
+    ranks: Sequence[int],
+) -> Run:
+    """Cross the residual correlation with each other factor in turn, on independent cohorts."""
+    if not all([correlations, missed, shares, ranks]):
+        raise ValueError("Give at least one correlation, share missed, training share and rank.")
+    _, n_features, _ = Simulation(simulator).shape
+    usual = {"missed": 0.0, "train_share": TRAIN_SHARE, "rank": n_features}
+    factors: dict[str, Sequence[float]] = {"missed": missed, "train_share": shares, "rank": ranks}
+    trials = []
+    for correlation, (factor, levels) in product(correlations, factors.items()):
+        for level in levels:
+            cell = usual | {factor: level}
+            source = Simulation(simulator, int(cell["rank"]), correlation)
+            condition = Condition(
+                CORRECTED, MAPPED, train_share=cell["train_share"], missed=cell["missed"]
+            )
+            labels = {"correlation": correlation, "factor": factor, "level": level}
+            trials.append(Trial(source, condition, {"protocol": "corrected"} | labels))
+    return run(trials, plan, "Maps of the gain")

@@ -1,0 +1,169 @@
+"""Plots of the progression experiments: scores by method, gains, and selected features."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from mtlrepro.report.style import colour, plain
+
+# Shape repeats what colour says, for readers of a grey print.
+MARKERS = {"Ridge": "s", "Lasso": "^", "TGL": "D", "cFSGL": "o", "Kernel ridge": "v"}
+WIDTH = 7.5
+WIDE_RANGE = 3  # beyond this ratio, one poor method would flatten the others on a linear scale
+
+
+def plot_scores(
+    summary: pd.DataFrame,
+    *,
+    x: str,
+    row: str,
+    column: str | None = None,
+    xlabel: str = "",
+    ylabel: str = "test nMSE",
+    joined: bool = True,
+) -> Figure:
+    """Plot each method's `mean` ± `sd` against `x`, with a panel for each `row` and `column`."""
+    figure, panels = _panels(summary, row, column)
+    methods = list(summary["method"].unique())
+    for ax, cells in panels:
+        positions, step = _place(ax, cells[x])
+        for method, rows in cells.groupby("method", sort=False):
+            shift = (methods.index(method) - (len(methods) - 1) / 2) / len(methods)
+            where = positions[rows.index] + shift * step * (0.3 if joined else 0.7)
+            ax.errorbar(where, rows["mean"], rows["sd"], **_look(method, joined))
+        if cells["mean"].max() > WIDE_RANGE * cells["mean"].min() > 0:
+            _use_log_scale(ax)
+    _finish(figure, xlabel, ylabel)
+    return figure
+
+
+def plot_gains(gains: pd.DataFrame, *, x: str, row: str, column: str, xlabel: str) -> Figure:
+    """Plot each method's `gain` with its interval from `low` to `high`."""
+    half_widths = (gains["high"] - gains["low"]) / 2
+    summary = gains.assign(mean=gains["gain"], sd=half_widths)
+    figure = plot_scores(summary, x=x, row=row, column=column, xlabel=xlabel, ylabel="fall in nMSE")
+    for ax in figure.axes:
+        ax.set_yscale("linear")
+        ax.axhline(0, color="#444444", linewidth=0.8, zorder=1)
+    return figure
+
+
+def plot_gain_maps(gains: pd.DataFrame, factors: Mapping[str, str]) -> Figure:
+    """Map `gain` over `correlation` and the `level` of each `factor`, for each rival in `over`."""
+    rivals = gains["over"].unique()
+    shape = (len(rivals), len(factors))
+    figure, axes = plt.subplots(*shape, figsize=(WIDTH, 2.3 * shape[0]), squeeze=False, sharey=True)
+    for rival, row in zip(rivals, axes, strict=True):
+        cells = gains[gains["over"] == rival]
+        limit = np.nanmax([1e-3, *cells["gain"].abs()])
+        for ax, (factor, label) in zip(row, factors.items(), strict=True):
+            _draw_map(ax, cells[cells["factor"] == factor], limit)
+            ax.set_xlabel(label)
+        row[0].set_ylabel("residual correlation")
+        figure.colorbar(row[0].images[0], ax=row, label=f"nMSE: {rival} − cFSGL", pad=0.02)
+    return figure
+
+
+def plot_stability(
+    frequencies: Mapping[str, pd.DataFrame],
+    labels: Mapping[str, str],
+    truth: pd.DataFrame | None = None,
+    n_features: int = 25,
+) -> Figure:
+    """Draw each method's selection frequencies, features × visits, for the most stable features.
+
+    A dot marks each weight that is not zero in `truth`.
+    """
+    overall = sum(frame.mean(axis="columns") for frame in frequencies.values())
+    top = pd.Series(overall).nlargest(n_features).index
+    size = (WIDTH, 1.2 + 0.19 * len(top))
+    figure, axes = plt.subplots(1, len(frequencies), figsize=size, sharey=True, squeeze=False)
+    for ax, (method, frame) in zip(axes[0], frequencies.items(), strict=True):
+        image = ax.imshow(frame.loc[top], cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        ax.set_xticks(range(frame.shape[1]), map(plain, frame.columns), rotation=90)
+        ax.set(title=method, xlabel="visit")
+        if truth is not None:
+            rows, columns = np.nonzero(truth.loc[top])
+            ax.scatter(columns, rows, s=12, color="white", edgecolor="black", linewidth=0.6)
+    axes[0, 0].set_yticks(range(len(top)), [plain(labels.get(name, name))[:60] for name in top])
+    figure.colorbar(image, ax=axes, label="share of subsamples that select it", aspect=35)
+    return figure
+
+
+def _panels(
+    frame: pd.DataFrame, row: str, column: str | None
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    keys = [row, column] if column else [row]
+    n_rows, n_columns = frame[row].nunique(), frame[column].nunique() if column else 1
+    size = (max(WIDTH, 1.7 * n_columns), 1 + 2.1 * n_rows)
+    figure, axes = plt.subplots(n_rows, n_columns, figsize=size, sharey="row", squeeze=False)
+    cells = [pd.Index(frame[key].unique()).get_indexer(frame[key]) for key in keys]
+    panels = []
+    for position, rows in frame.groupby(cells):
+        ax = axes[position[0], position[1] if column else 0]
+        ax.set_title(plain(", ".join(str(rows[key].iloc[0]) for key in keys)))
+        ax.grid(axis="y")
+        panels.append((ax, rows))
+    return figure, panels
+
+
+def _place(ax: Axes, x: pd.Series) -> tuple[pd.Series, float]:
+    """Label the x axis; return each value's position, and the smallest step between two."""
+    levels = x.unique()
+    if pd.api.types.is_numeric_dtype(x):
+        ax.set_xticks(levels, [f"{level:g}" for level in levels])
+        return x, min(np.diff(np.sort(levels)), default=1)
+    ax.set_xticks(range(len(levels)), [plain(textwrap.fill(level, 14)) for level in levels])
+    ax.set_xlim(-0.5, len(levels) - 0.5)
+    return x.map({level: i for i, level in enumerate(levels)}), 1
+
+
+def _use_log_scale(ax: Axes) -> None:
+    ax.set_yscale("log", nonpositive="mask")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
+
+
+def _look(method: str, joined: bool) -> dict[str, Any]:
+    """A variant such as "TGL, no smoothing" is its method's colour, hollow and dashed."""
+    family, _, variant = method.partition(", ")
+    return {
+        "label": method,
+        "color": colour(family),
+        "marker": MARKERS.get(family, "x"),
+        "markerfacecolor": "white" if variant else colour(family),
+        "linestyle": "none" if not joined else "--" if variant else "-",
+        "linewidth": 1.2,
+        "elinewidth": 0.9,
+    }
+
+
+def _finish(figure: Figure, xlabel: str, ylabel: str) -> None:
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        place: Any = ax.get_subplotspec()
+        ax.set(xlabel=xlabel * place.is_last_row(), ylabel=ylabel * place.is_first_col())
+    n_columns = len(entries) if len("".join(entries)) < 55 else 4
+    figure.legend(handles=entries.values(), loc="outside upper center", ncols=n_columns)
+
+
+def _draw_map(ax: Axes, cells: pd.DataFrame, limit: float) -> None:
+    grid = cells.pivot(index="correlation", columns="level", values=["gain", "low", "high"])
+    gain, half_width = grid["gain"], (grid["high"] - grid["low"]).to_numpy() / 2
+    ax.imshow(gain, cmap="PuOr_r", vmin=-limit, vmax=limit, origin="lower", aspect="auto")
+    ax.set_xticks(range(gain.shape[1]), [f"{level:g}" for level in gain.columns])
+    ax.set_yticks(range(gain.shape[0]), [f"{level:g}" for level in gain.index])
+    for (i, j), value in np.ndenumerate(gain):
+        text = f"{value:.3f}" + f"\n±{half_width[i, j]:.3f}" * bool(np.isfinite(half_width[i, j]))
+        ink = "white" if abs(value) > 0.6 * limit else "black"
+        ax.text(j, i, text, ha="center", va="center", size=7, color=ink)
