@@ -5,3 +5,6 @@ from .regressors import TaskwiseLasso as TaskwiseLasso
 from .regressors import TaskwiseRidge as TaskwiseRidge
 from .regressors import TemporalGroupLasso as TemporalGroupLasso
 from .regressors import from_paper_scale as from_paper_scale
+from .sparse_low_rank import SparseLowRank as SparseLowRank
+from .svm import CappedSVC as CappedSVC
+from .svm import MultiKernelSVC as MultiKernelSVC

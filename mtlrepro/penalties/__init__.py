@@ -4,5 +4,6 @@ from mtlrepro.penalties.base import RowPenalty
 from mtlrepro.penalties.fused import FusedSparseGroup
 from mtlrepro.penalties.group import TemporalGroup
 from mtlrepro.penalties.l1 import L1
+from mtlrepro.penalties.trace import TraceNorm
 
-__all__ = ["L1", "FusedSparseGroup", "RowPenalty", "TemporalGroup"]
+__all__ = ["L1", "FusedSparseGroup", "RowPenalty", "TemporalGroup", "TraceNorm"]

@@ -1,0 +1,187 @@
+"""Select features, tune two classifiers and test them, without a look at the test subjects.
+
+Tuning has up to three stages, each by accuracy over the same folds:
+
+1. the selector's weights and the number of features, judged by an SVM with a middling alpha;
+2. for a multi-kernel method, the weight of each view;
+3. the alpha of each classifier, on those features.
+
+A tie goes to the candidate listed first: the fewest features, then the strongest penalty.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlrepro.evaluation.classification import confusion_counts, macro_roc
+from mtlrepro.evaluation.fits import FitSummary
+from mtlrepro.evaluation.subjects import Split, Subjects, stratified_splits
+from mtlrepro.evaluation.subsets import Classifier, SubsetScorer
+from mtlrepro.models.selectors import Ranking, Training
+from mtlrepro.models.sparse_low_rank import strongest
+from mtlrepro.models.svm import MultiKernelSVC, class_scores
+
+SVM, CAPPED_SVM = "SVM", "Capped SVM"
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to choose the classifier's inputs. With no selector it takes all features, or none."""
+
+    selector: Callable[[Training, np.ndarray], Ranking] | None = None
+    n_weights: int = 0
+    uses_features: bool = True
+    uses_scores: bool = True
+    weighs_views: bool = False
+
+
+@dataclass(frozen=True)
+class Search:
+    """What tuning may choose from. Weights are on the paper's scale. Simple models come first."""
+
+    weights: tuple[float, ...] = tuple(2.0**k for k in range(5, -6, -1))
+    feature_counts: tuple[int, ...] = (5, 10, 20, 40, 80)
+    svm_alphas: tuple[float, ...] = tuple(4.0**k for k in range(1, -5, -1))
+    n_folds: int = 5
+    one_hot: bool = False
+    p: float = 1.0
+    cap_fraction: float = 0.1
+
+    def grid(self, n_weights: int) -> np.ndarray:
+        """Every combination of weights, in an order that keeps neighbours together."""
+        if n_weights < 2:
+            return np.array(self.weights)[:, None]
+        rows = [(a, self.weights[:: (-1) ** i]) for i, a in enumerate(self.weights)]
+        return np.array([(a, b) for a, row in rows for b in row])
+
+    def classifiers(self, name: str) -> list[Classifier]:
+        loss = (self.p, self.cap_fraction) if name == CAPPED_SVM else (2.0, 0.0)
+        return [Classifier(alpha, *loss) for alpha in self.svm_alphas]
+
+    @property
+    def pilot(self) -> Classifier:
+        return self.classifiers(SVM)[len(self.svm_alphas) // 2]
+
+
+class Choice(NamedTuple):
+    weights: tuple[float, ...]
+    n_features: int | None
+    view_weights: tuple[float, ...]
+    classifiers: dict[str, Classifier]
+    fits: FitSummary
+    n_classifier_fits: int
+
+
+class Assessment(NamedTuple):
+    """How one classifier did on the test subjects, with nothing about any one of them."""
+
+    confusion: np.ndarray
+    auc: float
+    roc: np.ndarray
+    capped_share: np.ndarray  # of each class's training subjects
+
+
+class Outcome(NamedTuple):
+    choice: Choice
+    importances: np.ndarray
+    assessments: dict[str, Assessment]
+    fits: FitSummary
+
+
+def evaluate(method: Method, split: Split, search: Search, seed: int) -> Outcome:
+    """One outer fold: tune on folds of the training part, refit on all of it, and test."""
+    choice = tune(method, stratified_splits(split.train, search.n_folds, seed), search)
+    return assess(method, choice, split, search)
+
+
+def tune(method: Method, splits: Sequence[Split], search: Search) -> Choice:
+    """Return the candidate with the best mean accuracy over these splits."""
+    splits = [split.scaled() for split in splits]
+    scorers = [SubsetScorer(split, method.uses_scores) for split in splits]
+    n_views, grid = splits[0].train.n_views, search.grid(method.n_weights)
+    rankings = [_rank(method, split.train, grid, search) for split in splits]
+    counts = _feature_counts(method, search, splits[0].train.X.shape[1])
+
+    def accuracy(point: int, count: int | None, svm: Classifier, views: tuple[float, ...]) -> float:
+        subsets = (strongest(ranking.importances[point], count) for ranking in rankings)
+        pairs = zip(scorers, subsets, strict=True)
+        return round(sum(scorer.accuracy(subset, svm, views) for scorer, subset in pairs), 12)
+
+    equal = (1.0,) * n_views
+    candidates = [(k, count) for count in counts for k in range(len(rankings[0].importances))]
+    point, count = max(candidates, key=lambda c: accuracy(c[0], c[1], search.pilot, equal))
+    mixes = _view_weights(n_views) if method.weighs_views else [equal]
+    views = max(mixes, key=lambda mix: accuracy(point, count, search.pilot, mix))
+    classifiers = {
+        name: max(search.classifiers(name), key=lambda svm: accuracy(point, count, svm, views))
+        for name in (SVM, CAPPED_SVM)
+    }
+
+    weights = tuple(grid[point, : method.n_weights].tolist())
+    chosen = [(weight, search.weights) for weight in weights]
+    chosen += [(svm.alpha, search.svm_alphas) for svm in classifiers.values()]
+    edges = [value in (values[0], values[-1]) for value, values in chosen]
+    edges += [count in (counts[0], counts[-1])] if method.selector else []
+    fits = FitSummary.total([_summarise(rankings), FitSummary(0, 0.0, 0, len(edges), sum(edges))])
+    return Choice(weights, count, views, classifiers, fits, sum(s.n_fits for s in scorers))
+
+
+def assess(method: Method, choice: Choice, split: Split, search: Search) -> Outcome:
+    """Select and fit on the training part as `choice` says, and score the test part."""
+    train, test = split.scaled()
+    ranking = _rank(method, train, np.array([choice.weights]), search)
+    subset = strongest(ranking.importances[0], choice.n_features)
+    n_scores = train.clinical.shape[1] if method.uses_scores else 0
+    # The scores form a kernel of their own, with a constant so that there is always an input.
+    views = subset // (train.X.shape[1] // train.n_views)
+    kernel_of = np.append(views, [train.n_views] * (n_scores + 1))
+
+    def inputs(part: Subjects) -> np.ndarray:
+        return np.column_stack([part.X[:, subset], part.clinical[:, :n_scores], part.labels * 0])
+
+    assessments = {}
+    for name, classifier in choice.classifiers.items():
+        svm = MultiKernelSVC((*choice.view_weights, 1.0), kernel_of, *classifier)
+        svm.fit(inputs(train), train.labels)
+        scores = class_scores(svm.decision_function(inputs(test)))
+        confusion, (auc, roc) = (
+            confusion_counts(test.labels, scores),
+            macro_roc(test.labels, scores),
+        )
+        assessments[name] = Assessment(confusion, auc, roc, svm.capped_share_)
+    fits = FitSummary.total([choice.fits, _summarise([ranking])])
+    return Outcome(choice, ranking.importances[0], assessments, fits)
+
+
+def _rank(method: Method, train: Subjects, grid: np.ndarray, search: Search) -> Ranking:
+    if method.selector is None:
+        importances = np.full((1, train.X.shape[1]), float(method.uses_features))
+        return Ranking(importances, np.empty(0), np.empty(0, dtype=bool))
+    return method.selector(training_data(train, search.one_hot), grid)
+
+
+def training_data(subjects: Subjects, one_hot: bool) -> Training:
+    indicators = np.eye(subjects.n_classes)[subjects.labels]
+    label = indicators if one_hot else subjects.labels[:, None] + 1.0
+    return Training(subjects.X, subjects.clinical, label, indicators, subjects.n_views)
+
+
+def _feature_counts(method: Method, search: Search, n_features: int) -> Sequence[int | None]:
+    if method.selector is None:
+        return [None]
+    return sorted({min(count, n_features) for count in search.feature_counts})
+
+
+def _view_weights(n_views: int) -> list[tuple[float, ...]]:
+    """Equal weights, then each view four times or a quarter as heavy as the rest. The mean is 1."""
+    mixes = np.vstack([np.ones(n_views), 1 + 3 * np.eye(n_views), 1 - 0.75 * np.eye(n_views)])
+    return [tuple(mix) for mix in (mixes / mixes.mean(axis=1, keepdims=True)).tolist()]
+
+
+def _summarise(rankings: Iterable[Ranking]) -> FitSummary:
+    return FitSummary.total(
+        FitSummary(len(gaps), float(gaps.max(initial=0)), int(np.sum(~converged)))
+        for _, gaps, converged in rankings
+    )

@@ -1,0 +1,194 @@
+"""Linear support vector classifiers: capped, and on a weighted sum of kernels."""
+
+import warnings
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import linalg
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mtlrepro.models import validation
+from mtlrepro.solvers.svm import Fit, Problem, fit_svm
+
+
+def class_signs(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """Each class against the rest, as rows of ±1. Two classes need only the second one's row."""
+    classes = np.arange(n_classes == 2, n_classes)
+    return np.where(labels == classes[:, None], 1.0, -1.0)
+
+
+def class_scores(decisions: np.ndarray) -> np.ndarray:
+    """One column of scores for each class, also where two classes have shared a column."""
+    decisions = decisions.reshape(len(decisions), -1)
+    return np.hstack([-decisions, decisions]) if decisions.shape[1] == 1 else decisions
+
+
+def fit_design(
+    design: np.ndarray,
+    signs: np.ndarray,
+    shares: np.ndarray,
+    alpha: float,
+    p: float,
+    cap_fraction: float,
+    start: np.ndarray | None = None,
+) -> Fit:
+    """Fit a `CappedSVC` to centred features and a last column of ones, with no checks."""
+    if design.shape[1] > len(design) + 1:
+        # W lies in the span of the subjects, so a wide design is rotated into that span.
+        axes = linalg.block_diag(np.linalg.qr(design[:, :-1].T).Q, 1)
+        start = None if start is None else start @ axes
+        fit = fit_design(design @ axes, signs, shares, alpha, p, cap_fraction, start)
+        return fit._replace(W=fit.W @ axes.T)
+    problem = Problem(np.ascontiguousarray(design), signs, shares, float(alpha), float(p))
+    fit = fit_svm(problem, cap_fraction, start)
+    if not fit.converged:
+        warnings.warn("The SVM did not converge: scale the features.", ConvergenceWarning, 3)
+    return fit
+
+
+class CappedSVC(ClassifierMixin, BaseEstimator):
+    """The capped ℓp SVM, in which no subject can cost more than ε. It minimises
+
+        1/n Σ_i min((‖hinge_i‖² + δ)^(p/2), ε) + alpha ‖W‖²_F,
+
+    where hinge_i = max(0, 1 − y_i ∘ (Wᵀx_i + b)), y_i is +1 for the subject's class and −1 for
+    the others, and δ = 0.01. Two classes share one column of W. With ``p=2, cap_fraction=0`` this
+    is the squared-hinge SVM, scikit-learn's ``LinearSVC`` with C = 1 / (2 n alpha) and a free
+    intercept. With a cap or p < 1 the problem is not convex, and the fit is a local minimum.
+
+    Parameters
+    ----------
+    alpha : float
+        The weight of the penalty, above 0.
+    p : float
+        In (0, 2]. The lower it is, the less a large hinge counts.
+    cap_fraction : float
+        In [0, 1). After a first fit with no cap, in which subjects far from the centre count
+        less, ε is set so that this share of the subjects pass it, but never below the loss at
+        the decision boundary. 0 means no cap.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
+    intercept_ : ndarray, one for each row of `coef_`
+    epsilon_ : float
+        The cap, or infinity.
+    capped_share_ : ndarray of shape (n_classes,)
+        The share of each class that ends up capped, and so ignored. Watch the small classes.
+    objective_history_ : ndarray
+        The objective after each step since ε was set. It never rises.
+
+    Examples
+    --------
+    >>> CappedSVC().fit([[0], [1], [4], [5]], ["NC", "NC", "PD", "PD"]).predict([[6]]).tolist()
+    ['PD']
+    """
+
+    def __init__(self, alpha: float = 0.01, p: float = 1.0, cap_fraction: float = 0.1) -> None:
+        self.alpha = alpha
+        self.p = p
+        self.cap_fraction = cap_fraction
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to X (subjects × features) and one label for each subject."""
+        self._check_parameters()
+        features, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        weights = validation.check_weights(sample_weight, "sample_weight", len(labels), "rows")
+        validation.check_observed(labels[:, None], weights)
+        shares = (
+            np.full(len(labels), 1 / len(labels)) if weights is None else weights / sum(weights)
+        )
+        if len(np.unique(labels[shares > 0])) < 2:
+            raise ValueError("y holds only one class, and a classifier needs at least two.")
+
+        means, scales = shares @ features, self._feature_scales()
+        design = np.column_stack([(features - means) * scales, np.ones(len(labels))])
+        signs = class_signs(labels, len(self.classes_))
+        fit = fit_design(design, signs, shares, self.alpha, self.p, self.cap_fraction)
+
+        self.coef_ = fit.W[:, :-1] * scales
+        self.intercept_ = fit.W[:, -1] - self.coef_ @ means
+        self.epsilon_, self.objective_history_ = fit.epsilon, fit.objectives.copy()
+        losses = Problem(design, signs, shares, self.alpha, self.p).losses(fit.W)
+        capped = np.bincount(labels, shares * (losses > fit.epsilon))
+        self.capped_share_ = capped / np.bincount(labels, shares).clip(np.finfo(float).tiny)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return subjects × classes scores, or for two classes the second class's score."""
+        check_is_fitted(self)
+        scores = validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+        return scores.ravel() if len(self.coef_) == 1 else scores
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the class with the highest score."""
+        best = class_scores(self.decision_function(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def _check_parameters(self) -> None:
+        ranges: dict[str, tuple[float, Any]] = {
+            "alpha": (np.inf, "neither"),
+            "p": (2, "right"),
+            "cap_fraction": (1, "left"),
+        }
+        for name, (top, ends) in ranges.items():
+            value = getattr(self, name)
+            check_scalar(value, name, Real, min_val=0, max_val=top, include_boundaries=ends)
+            if np.isnan(value):
+                raise ValueError(f"{name} is NaN.")
+
+    def _feature_scales(self) -> np.ndarray:
+        return np.ones(self.n_features_in_)
+
+
+class MultiKernelSVC(CappedSVC):
+    """An SVM on Σ_k kernel_weights[k] · X_k X_kᵀ, a weighted sum of linear kernels.
+
+    That is the linear SVM on each block X_k times the root of its weight, which is how it is
+    solved. `coef_` applies to the features as they were given.
+
+    Parameters
+    ----------
+    kernel_weights : array of shape (n_kernels,)
+        Weights of 0 or more.
+    kernel_of : array of shape (n_features,), optional
+        The kernel, counted from 0, to which each feature belongs. The default is equal blocks.
+    alpha, p, cap_fraction : float
+        As in `CappedSVC`. The defaults here give the squared-hinge SVM.
+    """
+
+    def __init__(
+        self,
+        kernel_weights: ArrayLike = (1.0,),
+        kernel_of: ArrayLike | None = None,
+        alpha: float = 0.01,
+        p: float = 2.0,
+        cap_fraction: float = 0.0,
+    ) -> None:
+        super().__init__(alpha, p, cap_fraction)
+        self.kernel_weights = kernel_weights
+        self.kernel_of = kernel_of
+
+    def _feature_scales(self) -> np.ndarray:
+        weights, n_features = np.asarray(self.kernel_weights, dtype=float), self.n_features_in_
+        if weights.ndim != 1 or not weights.size or not np.all((weights >= 0) & (weights < np.inf)):
+            raise ValueError("kernel_weights must be a list of finite numbers, none below 0.")
+        if self.kernel_of is None:
+            if n_features % len(weights):
+                raise ValueError(f"{n_features} features do not fill {len(weights)} equal kernels.")
+            return np.repeat(np.sqrt(weights), n_features // len(weights))
+        kernel_of = np.asarray(self.kernel_of)
+        if kernel_of.shape != (n_features,) or not np.isin(kernel_of, range(len(weights))).all():
+            raise ValueError(
+                f"kernel_of must give each of the {n_features} features a number "
+                f"from 0 to {len(weights) - 1}."
+            )
+        return np.sqrt(weights)[kernel_of.astype(int)]

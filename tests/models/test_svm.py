@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from mtlrepro import CappedSVC, MultiKernelSVC
+from tests import references
+
+DELTA = 0.01
+
+
+def make(n=60, d=6, n_classes=3, distance=1.5, seed=0):
+    y = np.arange(n) % n_classes
+    return np.random.default_rng(seed).normal(size=(n, d)) + distance * np.eye(d)[y], y
+
+
+def signs_of(y):
+    signs = 2.0 * np.eye(y.max() + 1)[y] - 1
+    return signs[:, 1:] if y.max() == 1 else signs
+
+
+def assert_optimal(model, X, y):
+    X, settings = np.asarray(X, dtype=float), (signs_of(y), model.alpha, model.p, DELTA)
+    value = references.svm_value(model.coef_, model.intercept_, X, *settings)
+    assert value <= references.svm_optimum(X - X.mean(axis=0), *settings) * (1 + 1e-5)
+    assert model.objective_history_[-1] == pytest.approx(value)
+
+
+@parametrize_with_checks([CappedSVC(), MultiKernelSVC()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("p", [1, 1.5, 2])
+@pytest.mark.parametrize("shape", [(60, 6, 3), (60, 6, 2), (12, 20, 4)], ids=str)
+def test_the_convex_case_matches_cvxpy(p, shape):
+    X, y = make(*shape)
+    assert_optimal(CappedSVC(p=p, cap_fraction=0).fit(X, y), X, y)
+
+
+ODD_INPUTS = {
+    "shifted": lambda X: X + 1e5,
+    "large": lambda X: X * 1e3,
+    "mixed units": lambda X: X * np.geomspace(1e-3, 1e3, 6),
+    "duplicates": lambda X: 1e4 * X[:, [0, 0, 1, 1, 2]],
+    "constant column": lambda X: np.where(np.arange(6) == 4, 0.1, X),
+    "integer": lambda X: (3 * X).astype(int),
+    "float32": lambda X: X.astype(np.float32),
+}
+
+
+@pytest.mark.parametrize("change", ODD_INPUTS.values(), ids=ODD_INPUTS)
+def test_odd_input(change):
+    X, y = make()
+    X = change(X)
+    X.flags.writeable = False
+    assert_optimal(CappedSVC(cap_fraction=0).fit(X, y), X, y)
+
+
+def test_p_2_without_a_cap_is_linear_svc():
+    X, y = make()
+    theirs = LinearSVC(C=1 / (2 * 60 * 0.1), intercept_scaling=300, tol=1e-12).fit(X, y)
+    ours = CappedSVC(0.1, p=2, cap_fraction=0).fit(X, y)
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=2e-3)
+    assert ours.epsilon_ == np.inf
+
+
+@pytest.mark.parametrize("p", [0.3, 1, 2])
+def test_the_capped_objective_falls_to_a_local_minimum(p):
+    X, y = make(n=150, distance=1)
+    model = CappedSVC(p=p, cap_fraction=0.2).fit(X, y)
+
+    def objective(coef):
+        hinges = np.maximum(0, 1 - signs_of(y) * (X @ coef.T + model.intercept_))
+        losses = (np.sum(hinges**2, axis=1) + DELTA) ** (p / 2)
+        return np.minimum(losses, model.epsilon_).mean() + model.alpha * np.sum(coef**2)
+
+    history = model.objective_history_
+    assert len(history) > 3
+    assert np.all(np.diff(history) < 0)
+    assert history[-1] == pytest.approx(objective(model.coef_))
+    nudges = 1e-4 * np.random.default_rng(0).normal(size=(20, *model.coef_.shape))
+    assert min(objective(model.coef_ + nudge) for nudge in nudges) > history[-1] - 1e-6
+
+
+def test_the_cap_is_a_quantile_of_the_uncapped_losses_but_never_inside_the_boundary():
+    X, y = make(n=100, n_classes=2, distance=0.5)
+    hinges = 1 - signs_of(y)[:, 0] * CappedSVC(cap_fraction=0).fit(X, y).decision_function(X)
+    losses = np.sqrt(hinges.clip(0) ** 2 + DELTA)
+    assert np.sum(losses > CappedSVC(cap_fraction=0.1).fit(X, y).epsilon_) == 10
+    assert CappedSVC(cap_fraction=0.9).fit(X, y).epsilon_ == pytest.approx(np.sqrt(1 + DELTA))
+
+
+def test_it_withstands_planted_outliers():
+    X, y = make(n=200, d=2, n_classes=2, distance=3)
+    X_new, y_new = make(n=2000, d=2, n_classes=2, distance=3, seed=1)
+    X[:16:2] = [-2, 25]  # eight subjects of class 0, far beyond class 1
+    capped, plain = CappedSVC().fit(X, y), CappedSVC(p=2, cap_fraction=0).fit(X, y)
+    assert capped.score(X_new, y_new) > 0.97
+    assert plain.score(X_new, y_new) < 0.94
+    assert capped.capped_share_[0] >= 0.08
+
+
+def test_kernel_weights_act_as_a_sum_of_kernels():
+    X, y = make(n=12)
+    weights, kernel_of = np.array([2, 0.5, 0]), np.array([0, 1, 0, 1, 2, 2])
+    kernel = sum(w * X[:, kernel_of == k] @ X[:, kernel_of == k].T for k, w in enumerate(weights))
+    values, vectors = np.linalg.eigh(kernel)
+    root = vectors * np.sqrt(values.clip(0))
+    expected = CappedSVC(p=2, cap_fraction=0).fit(root, y).decision_function(root)
+    model = MultiKernelSVC(weights, kernel_of).fit(X, y)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-3)
+    assert not MultiKernelSVC(weights).fit(X, y).coef_[:, 4:].any()
+
+
+def test_running_out_of_steps_warns(monkeypatch):
+    model = CappedSVC().fit(*make())  # so that the kernel is compiled with the real limit
+    monkeypatch.setattr("mtlrepro.solvers.svm.MAX_STEPS", 2)
+    with pytest.warns(ConvergenceWarning):
+        model.fit(*make())
+
+
+@pytest.mark.parametrize(
+    ("model", "n_classes", "message"),
+    [
+        (CappedSVC(), 1, "only one class"),
+        (CappedSVC(p=2.5), 2, "p == 2.5"),
+        (CappedSVC(alpha=0), 2, "alpha == 0"),
+        (CappedSVC(alpha=np.nan), 2, "alpha is NaN"),
+        (CappedSVC(cap_fraction=1), 2, "cap_fraction == 1"),
+        (MultiKernelSVC([1, 1, 1, 1]), 2, "6 features do not fill 4 equal kernels"),
+        (MultiKernelSVC([1, -1]), 2, "kernel_weights"),
+        (MultiKernelSVC([1], [0, 0, 0, 0, 0, 1]), 2, "kernel_of"),
+    ],
+)
+def test_bad_input_is_named(model, n_classes, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(*make(n_classes=n_classes))
