@@ -4,5 +4,7 @@ parts:
   - caption: Guide
     chapters:
       - file: book/guide/running
+      - file: book/guide/cohorts
       - file: book/guide/clusters
+      - file: book/guide/notation
       - file: book/guide/bibliography
