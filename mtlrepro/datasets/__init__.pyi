@@ -2,7 +2,16 @@ from .catalogue import is_available as is_available
 from .catalogue import load as load
 from .catalogue import names as names
 from .cohort import Cohort as Cohort
+from .invented import write_invented_adni as write_invented_adni
+from .invented import write_invented_ppmi as write_invented_ppmi
 from .open_diagnosis import aomic_features as aomic_features
+from .readers.adni import read_adni as read_adni
+from .readers.checking import check as check
+from .readers.diagnosis import read_diagnosis as read_diagnosis
+from .readers.ppmi import read_ppmi as read_ppmi
+from .readers.progression import read_progression as read_progression
+from .readers.report import read_subjects as read_subjects
+from .readers.tissue import tissue_tables as tissue_tables
 from .resolution import resolve as resolve
 from .simulated_diagnosis import make_diagnosis as make_diagnosis
 from .simulated_progression import make_progression as make_progression

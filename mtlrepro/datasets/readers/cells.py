@@ -1,0 +1,204 @@
+"""Telling numbers, text and missing values apart. A cell that could be two things stays text."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mtlrepro.datasets.readers.files import ENCODING, SEPARATORS, Header, tidy
+from mtlrepro.datasets.readers.report import Report
+
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", ".")
+TRUTH = {"true": 1.0, "false": 0.0}
+PLAIN = {mark: re.compile(rf"[+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?") for mark in ".,"}
+GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’]\d{{3}})+([{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+SET_DECIMAL = 'Save it without thousands separators, or set decimal to "." or ",".'
+
+
+def read_cells(
+    header: Header,
+    subject: str,
+    columns: Sequence[str],
+    missing: Collection[str],
+    decimal: str | None,
+    report: Report,
+) -> pd.DataFrame:
+    """The cells of `subject` as text and of `columns` as floats where they are, by row number."""
+    names = {header.columns.index(column): column for column in [subject, *columns]}
+    missing = [*MISSING, *missing]
+    mark = decimal or _decimal_mark(header, [i for i in names if names[i] != subject])
+    if header.sheet is None:
+        cells = _read_text(header, sorted(names), header.columns.index(subject), missing, mark)
+    else:
+        cells = _read_sheet(header, sorted(names))
+    _report_style(header, mark, report)
+
+    cells.columns = [names[position] for position in cells.columns]
+    subjects = cells.pop(subject).dropna().map(tidy)
+    typed = {name: _typed(column, missing, mark) for name, column in cells.items()}
+    _read_thousands(typed, mark, decimal is not None, header, report)
+    typed[subject] = subjects[~subjects.isin(missing)].astype(object)
+    return pd.DataFrame(typed, cells.index, copy=False)
+
+
+def is_text(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "f":
+        return pd.Series(False, column.index)
+    return column.map(lambda cell: isinstance(cell, str)).astype(bool)
+
+
+def _report_style(header: Header, mark: str, report: Report) -> None:
+    """Say how a file differs from a plain CSV file."""
+    if header.separator not in {"", ","}:
+        report.note(f"{header}: cells are separated by {SEPARATORS[header.separator]}.")
+    if mark == ",":
+        report.note(f"{header}: the decimal mark is a comma.")
+    if header.row > 1:
+        report.note(f"{header}: the header is row {header.row}, and what is above it is skipped.")
+
+
+def _filled_rows(header: Header) -> Iterator[tuple[int, Sequence[Any]]]:
+    """Rows that hold anything. One that is too short or too long would shift values unnoticed."""
+    width = len(header.columns)
+    for number, row in enumerate(header.rows(), header.row + 1):
+        if not any(map(tidy, row)):
+            continue
+        if any(map(tidy, row[width:])) or (len(row) < width and header.sheet is None):
+            raise ValueError(
+                f"{header}, row {number} has {len(row)} cells, but the header in row {header.row}"
+                f" names {width} columns. Mend or delete that row."
+            )
+        yield number, row
+
+
+def _read_text(
+    header: Header, positions: list[int], subject: int, missing: list[str], mark: str
+) -> pd.DataFrame:
+    numbers = _some(header, [number for number, _ in _filled_rows(header)])
+    with header.path.open(encoding=ENCODING) as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # _typed sorts mixed columns out
+        try:
+            cells = pd.read_csv(
+                file,
+                sep=header.separator,
+                header=None,
+                skiprows=set(range(numbers[-1])) - {number - 1 for number in numbers},
+                nrows=len(numbers),
+                usecols=positions,
+                dtype={subject: object},
+                decimal=mark,
+                na_values=missing,
+                keep_default_na=False,
+                skipinitialspace=True,
+            )
+        except pd.errors.ParserError:
+            raise ValueError(f"{header}, row {numbers[-1]}: a quote is left open.") from None
+    cells.index = pd.Index(numbers)
+    return cells
+
+
+def _read_sheet(header: Header, positions: list[int]) -> pd.DataFrame:
+    rows = {
+        number: [row[position] if position < len(row) else None for position in positions]
+        for number, row in _filled_rows(header)
+    }
+    return pd.DataFrame(list(rows.values()), _some(header, list(rows)), positions, dtype=object)
+
+
+def _some(header: Header, numbers: list[int]) -> list[int]:
+    if not numbers:
+        raise ValueError(f"{header} has no rows under its header.")
+    return numbers
+
+
+def _decimal_mark(header: Header, positions: list[int]) -> str:
+    """The mark that most early cells use, counting those that can be read in only one way."""
+    votes: Counter[str] = Counter()
+    doubt = None
+    for number, row in islice(_filled_rows(header), 200):
+        for position in positions:
+            cell = row[position] if position < len(row) else None
+            if not isinstance(cell, str) or not ("." in cell or "," in cell):
+                continue
+            if AMBIGUOUS.fullmatch(cell := tidy(cell)):
+                doubt = doubt or (header.columns[position], number, cell)
+            else:
+                votes.update(
+                    m for m in ".," if PLAIN[m].fullmatch(cell) or GROUPED[m].fullmatch(cell)
+                )
+        if votes.total() > 1000:
+            break
+    # Semicolons hint at a country where 1.234 is over a thousand.
+    if doubt and not votes and header.separator == ";":
+        column, number, cell = doubt
+        raise ValueError(f"{header}, column {column!r}, row {number}: {why_not_a_number(cell)}")
+    return "," if votes[","] > votes["."] else "."
+
+
+def why_not_a_number(cell: str) -> str:
+    if AMBIGUOUS.fullmatch(cell):
+        return f"{cell!r} could be a decimal or a number of thousands. {SET_DECIMAL}"
+    if any(pattern.fullmatch(cell) for pattern in PLAIN.values()):
+        return f"{cell!r} does not use the decimal mark of the rest of the file."
+    return f"{cell[:40]!r} is not a number. Correct it, or empty the cell."
+
+
+def _typed(column: pd.Series, missing: list[str], mark: str) -> pd.Series:
+    if column.dtype.kind in "biuf":
+        return column.astype(float)
+    codes = {float(code) for code in missing if PLAIN["."].fullmatch(code)}
+
+    def value(cell: object) -> float | str:
+        if not isinstance(cell, int | float):
+            text = tidy(cell).replace("−", "-")
+            if not PLAIN[mark].fullmatch(text):
+                return np.nan if text in missing else TRUTH.get(text.lower(), text)
+            cell = float(text.replace(",", "."))
+        return np.nan if cell in codes else float(cell)
+
+    positions, distinct = pd.factorize(column.to_numpy(object))
+    values = pd.Series([*map(value, distinct), np.nan], dtype=object)  # position -1 is missing
+    return _floats_if_possible(values).take(positions).set_axis(column.index)
+
+
+def _floats_if_possible(column: pd.Series) -> pd.Series:
+    return column.astype(object if is_text(column).any() else float)
+
+
+def _read_thousands(
+    columns: dict[str, pd.Series], mark: str, is_certain: bool, header: Header, report: Report
+) -> None:
+    """Read 1,234 as thousands, if a cell such as 1,234.5 shows that the file groups its digits."""
+    grouped = {
+        name: [cell for cell in column[is_text(column)].unique() if GROUPED[mark].fullmatch(cell)]
+        for name, column in columns.items()
+        if column.dtype.kind != "f"
+    }
+    separators = {
+        character
+        for cells in grouped.values()
+        for cell in cells
+        if is_certain or not AMBIGUOUS.fullmatch(cell)
+        for character in re.findall(rf"[^\d{mark}+-]", cell)
+    }
+    plain = str.maketrans(dict.fromkeys(separators, "") | {mark: "."})
+    for name, cells in grouped.items():
+        values = {
+            cell: float(cell.translate(plain))
+            for cell in cells
+            if not AMBIGUOUS.fullmatch(cell) or cell[-4] in separators
+        }
+        if values:
+            columns[name] = _floats_if_possible(columns[name].map(values).fillna(columns[name]))
+            report.note(
+                f"{header}: read {' and '.join(map(repr, separators))} as marking thousands."
+            )

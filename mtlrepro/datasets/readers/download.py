@@ -1,0 +1,79 @@
+"""Recognising the tables in a downloaded folder by their headers, since their names change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mtlrepro.datasets.readers.files import Header, find_headers
+from mtlrepro.datasets.readers.report import Report, listing
+
+SUFFIXES = {".csv", ".tsv", ".xlsx"}
+
+
+@dataclass(frozen=True)
+class Download:
+    """The tables of each kind in a folder. Where several would do, `prefer` names the files."""
+
+    kinds: dict[str, list[Header]]
+    prefer: Sequence[str]
+
+    def pick(self, *kinds: str) -> Header | None:
+        """The one table that is of any of these kinds."""
+        found = [header for kind in kinds for header in self.kinds.get(kind, [])]
+        found = [header for header in found if self.is_preferred(header)] or found
+        if len(found) > 1:
+            names = (f"{h.path.parent.name}/{h}" for h in found)
+            raise ValueError(
+                f"There is more than one {kinds[0]} table: {'; '.join(names)}."
+                " Keep one in the folder, or name it under prefer."
+            )
+        return found[0] if found else None
+
+    def is_preferred(self, header: Header) -> bool:
+        return any(header.path.match(name) or header.sheet == name for name in self.prefer)
+
+    def has(self, header: Header, kind: str) -> bool:
+        return header in self.kinds.get(kind, [])
+
+    def lacks(self, missing: Sequence[str]) -> ValueError:
+        found = listing(self.kinds, 20) or "none"
+        return ValueError(f"The folder lacks {', and '.join(missing)}. Tables found: {found}.")
+
+    def report_unused(self, used: Sequence[Header], kinds: Sequence[str], report: Report) -> None:
+        unused = [h for kind in kinds for h in self.kinds.get(kind, []) if h not in used]
+        report.left_out(map(str, unused), "as another table gives the same")
+
+
+def table_files(folder: Path) -> list[Path]:
+    """Tables in a folder and its subfolders, without dictionaries, hidden files and lock files."""
+    if not folder.is_dir():
+        raise ValueError(f"There is no folder {folder}.")
+    return [
+        path
+        for path in sorted([*folder.glob("*"), *folder.glob("[!._]*/*")])
+        if path.suffix.lower() in SUFFIXES
+        and not path.name.startswith((".", "~$"))
+        and "DICT" not in path.name.upper()
+    ]
+
+
+def survey(
+    folder: str | Path,
+    key: str,
+    kind_of: Callable[[Header], str | None],
+    prefer: Sequence[str] = (),
+) -> Download:
+    """Sort the tables that have the column `key` into kinds."""
+    kinds: dict[str, list[Header]] = {}
+    for path in table_files(Path(folder).expanduser()):
+        for header in find_headers(path, [key]):
+            if header.find(key) and (kind := kind_of(header)):
+                kinds.setdefault(kind, []).append(header)
+    return Download(kinds, prefer)
+
+
+def check_preferences(download: Download) -> None:
+    headers = [header for found in download.kinds.values() for header in found]
+    for name in download.prefer:
+        if not any(map(Download({}, [name]).is_preferred, headers)):
+            raise ValueError(f"prefer names {name!r}, which is not among {listing(headers, 20)}.")
