@@ -15,3 +15,5 @@ from .readers.tissue import tissue_tables as tissue_tables
 from .resolution import resolve as resolve
 from .simulated_diagnosis import make_diagnosis as make_diagnosis
 from .simulated_progression import make_progression as make_progression
+from .study import Study as Study
+from .study import make_study as make_study

@@ -1,3 +1,10 @@
+from .diagnosis import plot_confusions as plot_confusions
+from .diagnosis import plot_intervals as plot_intervals
+from .diagnosis import plot_label_noise as plot_label_noise
+from .diagnosis import plot_recipe as plot_recipe
+from .diagnosis import plot_roc as plot_roc
+from .diagnosis import plot_specificity_limits as plot_specificity_limits
+from .diagnosis_diagram import plot_diagnosis_model as plot_diagnosis_model
 from .display import show as show
 from .display import show_source as show_source
 from .display import slider as slider
@@ -10,8 +17,10 @@ from .progression import plot_scores as plot_scores
 from .progression import plot_stability as plot_stability
 from .progression_diagrams import plot_progression_model as plot_progression_model
 from .progression_diagrams import plot_protocol as plot_protocol
+from .regions import plot_regions as plot_regions
 from .results import Results as Results
 from .style import colour as colour
 from .style import palette as palette
 from .style import plain as plain
 from .style import use_style as use_style
+from .weights import plot_weights as plot_weights
