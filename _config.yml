@@ -30,13 +30,23 @@ latex:
   use_jupyterbook_latex: false
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_exercise
-    - sphinx-mathjax-offline
   recursive_update: true
   config:
+    # Jupyter Book's own list holds sphinx_thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_exercise
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
     language: en
     autodoc_member_order: bysource
     autodoc_typehints: none

@@ -56,7 +56,8 @@ def run(args: Arguments) -> str:
 
 def build(args: Arguments) -> str:
     """Run every notebook, and make the book."""
-    return f"Book: {_project(args).build(args.wang, args.lei, n_jobs=args.n_jobs)}"
+    data = {paper: vars(args)[paper] for paper in ["wang", "lei"] if vars(args)[paper] is not None}
+    return f"Book: {_project(args).build(data, {'n_jobs': args.n_jobs})}"
 
 
 def render(args: Arguments) -> str:
@@ -120,8 +121,8 @@ def _parser() -> argparse.ArgumentParser:
         help="set a parameter",
     )
     option = add("build", build, _running, _out, _source)
-    option("--wang", default="sim", metavar="DATA", help="a cohort, ADNI folder or YAML file")
-    option("--lei", default="sim", metavar="DATA", help="a cohort, PPMI folder or YAML file")
+    option("--wang", metavar="DATA", help="a cohort, ADNI folder or YAML file")
+    option("--lei", metavar="DATA", help="a cohort, PPMI folder or YAML file")
     option("--n-jobs", default=-1, metavar="N", help="worker processes (default: all cores)")
     option = add("render", render, _out, _source)
     option("pages", nargs="*", type=Path, metavar="PAGE", help="as in book/methods/ridge.md")

@@ -34,18 +34,13 @@ class Project:
             run_exhibit(kernel, exhibits[name], values, stage)
         return self.out / "results" / name
 
-    def build(self, wang: str = "sim", lei: str = "sim", **given: Any) -> Path:
-        """Run every notebook but the benchmarks, and make the site."""
+    def build(self, data: Mapping[str, str], given: Mapping[str, Any]) -> Path:
+        """Run every notebook but the benchmarks, and make the site. ``data`` is keyed by paper."""
         # Data that cannot be read is refused now, and not half an hour in.
-        for data, kind in [(wang, "progression"), (lei, "diagnosis")]:
-            if data != "sim":
-                datasets.resolve(data, kind)  # type: ignore[arg-type]
+        for paper, name_or_path in data.items():
+            datasets.resolve(name_or_path, "progression" if paper == "wang" else "diagnosis")
         exhibits = [each for each in find_exhibits(self.source).values() if not each.is_benchmark]
-        data_of = {"wang": wang, "lei": lei}
-        values = [
-            self._values(each, {**given, "data": data_of.get(paper_of(each.name), "sim")})
-            for each in exhibits
-        ]
+        values = [self._values(exhibit, data, given) for exhibit in exhibits]
         names = [f"results/{exhibit.name}" for exhibit in exhibits]
         with self._publishing([*names, "html"]) as stage, self._kernel(stage) as kernel:
             for exhibit, chosen in zip(exhibits, values, strict=True):
@@ -68,7 +63,9 @@ class Project:
                 notebooks.write_handout(page, stage / "handouts" / f"{page.stem}.ipynb")
         return self.out / "handouts"
 
-    def _values(self, exhibit: Exhibit, given: Mapping[str, Any]) -> dict[str, Any]:
+    def _values(self, exhibit: Exhibit, data: Mapping[str, str], given: Mapping) -> dict[str, Any]:
+        if paper_of(exhibit.name) in data:
+            given = {**given, "data": data[paper_of(exhibit.name)]}
         shared = {name: value for name, value in given.items() if name in exhibit.parameters}
         return settle(exhibit.parameters, shared, self.quick)
 

@@ -1,5 +1,6 @@
 """Execute notebooks with papermill, one after another in one kernel."""
 
+import logging
 import os
 import sys
 import tempfile
@@ -69,6 +70,8 @@ class Kernel:
 @contextmanager
 def open_kernel(environment: Mapping[str, str]) -> Iterator[Kernel]:
     """Start a kernel of this very Python, whatever kernels the user has registered."""
+    # The parameters are checked already, and papermill takes some well-typed ones for unknown.
+    logging.getLogger("papermill").setLevel(logging.ERROR)
     # A log has no use for a bar that is redrawn ten times a second.
     pace = {} if sys.stderr.isatty() else {"TQDM_MININTERVAL": "60"}
     with tempfile.TemporaryDirectory() as sockets:

@@ -14,7 +14,8 @@ from mtlrepro.build.kernel import KERNELSPEC
 FENCE = re.compile(r"(`{3,}|:{3,})(?:\{([\w:-]+)\})? *(.*)")
 OPTION = re.compile(r":[\w-]+:( |$)")
 ROLE = re.compile(r"\{([\w:]+)\}`~?([^`]*?)(?: <[^`>]+>)?`")
-LABEL = re.compile(r"^\([\w:-]+\)=\n|(?<=\$\$) *\([\w:-]+\)$", re.MULTILINE)
+TARGET = re.compile(r"^\([\w:-]+\)=\n", re.MULTILINE)
+EQUATION_LABEL = re.compile(r"\$\$ *\(([\w:-]+)\)$", re.MULTILINE)
 SOLUTION = re.compile(r"^(?:`{3,}|:{3,})\{solution-(start|end)\}.*?^(?:`{3,}|:{3,})$", re.M | re.S)
 
 
@@ -33,10 +34,13 @@ def write_handout(page: Path, target: Path) -> None:
 def for_jupyter(notebook: NotebookNode) -> NotebookNode:
     """A copy whose text is plain Markdown: Jupyter and Colab do not know MyST's directives."""
     notebook = copy.deepcopy(notebook)
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            text = "\n".join(_without_directives(LABEL.sub("", cell.source)))
-            cell.source = ROLE.sub(_role_as_text, text).strip()
+    prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
+    labels = [label for cell in prose for label in EQUATION_LABEL.findall(cell.source)]
+    numbers = {label: str(number) for number, label in enumerate(labels, start=1)}
+    for cell in prose:
+        text = EQUATION_LABEL.sub(lambda end: f"\\tag{{{numbers[end[1]]}}}\n$$", cell.source)
+        text = "\n".join(_without_directives(TARGET.sub("", text)))
+        cell.source = ROLE.sub(lambda role: _role_as_text(role[1], role[2], numbers), text).strip()
     notebook.cells = [cell for cell in notebook.cells if cell.source or cell.cell_type == "code"]
     return notebook
 
@@ -102,8 +106,9 @@ def _directive_as_text(fence: re.Match[str]) -> tuple[str, str]:
             return f"**{argument or name.capitalize()}**\n", ""
 
 
-def _role_as_text(role: re.Match[str]) -> str:
-    name, text = role.groups()
+def _role_as_text(name: str, text: str, equations: dict[str, str]) -> str:
     if name == "math":
         return f"${text}$"
-    return f"[{text}]" if name.startswith("cite") or name == "eq" else text
+    if name == "eq":
+        return f"({equations.get(text, text)})"
+    return f"[{text}]" if name.startswith("cite") else text

@@ -25,7 +25,12 @@ class Pages:
         self._exhibits = exhibits
         self._results = {name: Results.load(folder) for name, folder in saved.items()}
         self._jinja = jinja2.Environment(
-            *["<%", "%>", "<<", ">>", "<#", "#>"],
+            block_start_string="<%",
+            block_end_string="%>",
+            variable_start_string="<<",
+            variable_end_string=">>",
+            comment_start_string="<#",
+            comment_end_string="#>",
             loader=jinja2.PackageLoader("mtlrepro.build", "."),
             undefined=jinja2.StrictUndefined,
             finalize=_as_markdown,
@@ -40,6 +45,7 @@ class Pages:
             "results": self.results,
             "verdicts": self._verdicts(),
             "command": self._command,
+            "has_notebook": lambda name: (saved[name] / "notebook.ipynb").exists(),
             "saved_text": lambda name, file: (saved[name] / file).read_text(encoding="utf-8"),
         }
         macros = vars(self._jinja.get_template("macros.md.jinja").module)
@@ -96,5 +102,5 @@ def _as_markdown(value: Any) -> Any:
     if isinstance(value, numbers.Real):
         if pd.isna(value):
             return "undefined"
-        return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+        return f"{value:,.0f}" if abs(float(value)) >= 999.5 else f"{value:.3g}"
     return tables.escape_markdown(value)

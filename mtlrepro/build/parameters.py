@@ -84,7 +84,9 @@ def _literals(default: str, text: str, quick: str) -> tuple[Any, str, Any]:
 
 
 def _readings(value: Any) -> list[Any]:
+    """A value as it stands, and as the list or null that its text may spell."""
     try:
-        return [value, yaml.safe_load(value)] if isinstance(value, str) else [value]
+        spelt = yaml.safe_load(value) if isinstance(value, str) else value
     except yaml.YAMLError:
         return [value]
+    return [value, spelt] if isinstance(spelt, list | dict | None) else [value]

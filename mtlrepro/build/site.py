@@ -42,7 +42,9 @@ def make(
     files["_config.yml"] = yaml.safe_dump(config).encode()
     files["_toc.yml"] = _contents(source, [_name(page, book) for page in pages if preview])
 
-    executed = {f"notebooks/{name}.ipynb": _folded(folder) for name, folder in saved.items()}
+    # Results that were saved from JupyterLab come without their notebook.
+    kept = [path for folder in saved.values() for path in folder.glob("notebook.ipynb")]
+    executed = {f"notebooks/{path.parent.name}.ipynb": _folded(path) for path in kept}
     for page in filter(is_chapter, pages):
         name = _name(page.with_suffix(".ipynb"), book)
         with tempfile.TemporaryDirectory() as scratch:
@@ -95,11 +97,8 @@ def _results(saved: Mapping[str, Path]) -> dict[str, bytes]:
     }
 
 
-def _folded(results: Path) -> NotebookNode:
+def _folded(path: Path) -> NotebookNode:
     """An executed exhibit as a page outside the contents, with only its parameters unfolded."""
-    path = results / "notebook.ipynb"
-    if not path.exists():
-        raise BuildError(f"{results.name} was run by hand: `mtlrepro run {results.name}` first")
     notebook = nbformat.read(path, as_version=4)
     notebook.metadata.update(orphan=True, nosearch=True)
     for cell in notebook.cells:

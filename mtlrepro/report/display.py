@@ -14,13 +14,13 @@ import matplotlib.pyplot as plt
 from IPython.display import display
 from matplotlib.figure import Figure
 
-SCREEN_DPI = 150
+SCREEN_DPI = 165
+PIXELS_PER_INCH = 110
 
 
 def show(figure: Figure, *, alt: str) -> None:
     """Show a figure, with the text that stands in for it for readers who cannot see it."""
-    show_html(image_tag(render(figure, "png", dpi=SCREEN_DPI), alt), alt)
-    plt.close(figure)
+    show_html(_as_image(figure, alt), alt)
 
 
 def show_source(*objects: Any) -> None:
@@ -36,13 +36,11 @@ def slider(draw: Callable[..., Figure], knobs: Mapping[str, Sequence], *, alt: s
     remains where scripts do not run.
     """
     settings = list(itertools.product(*knobs.values()))
-    frames = [_draw_frame(draw, setting) for setting in settings]
-    first = settings.index(tuple(values[len(values) // 2] for values in knobs.values()))
+    middle = tuple(values[len(values) // 2] for values in knobs.values())
+    frames = [_as_image(draw(*each), alt, hidden=each != middle) for each in settings]
     labels = {name: [_format_value(value) for value in values] for name, values in knobs.items()}
     template = files(__package__).joinpath("slider.html").read_text(encoding="utf-8")
-    widget = jinja2.Template(template, autoescape=True).render(
-        frames=frames, first=first, knobs=labels, alt=alt
-    )
+    widget = jinja2.Template(template, autoescape=True).render(frames=frames, knobs=labels)
     show_html(widget, alt)
 
 
@@ -58,17 +56,17 @@ def render(figure: Figure, file_format: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def image_tag(png: bytes, alt: str) -> str:
-    """An image as HTML, because a notebook's own image outputs have no alt text."""
-    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    return f'<img src="{source}" alt="{html.escape(alt)}" style="max-width: min(100%, 48em)">'
+def image_tag(figure: Figure, alt: str, image: bytes, kind: str, hidden: bool = False) -> str:
+    """A drawn figure as HTML, because a notebook's own image outputs have no alt text."""
+    source = f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+    width = round(PIXELS_PER_INCH * figure.get_figwidth())
+    return f'<img src="{source}" alt="{html.escape(alt)}" width="{width}"{" hidden" * hidden}>'
 
 
-def _draw_frame(draw: Callable[..., Figure], setting: tuple) -> str:
-    figure = draw(*setting)
-    webp = render(figure, "webp", dpi=SCREEN_DPI, pil_kwargs={"quality": 85, "method": 1})
+def _as_image(figure: Figure, alt: str, hidden: bool = False) -> str:
+    webp = render(figure, "webp", dpi=SCREEN_DPI, pil_kwargs={"quality": 90, "method": 1})
     plt.close(figure)
-    return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"
+    return image_tag(figure, alt, webp, "webp", hidden)
 
 
 def _format_value(value: object) -> str:

@@ -7,12 +7,13 @@ belongs to the user, and is carried over to the next version of the folder.
 import hashlib
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 MANIFEST = ".mtlrepro.json"
 STAGING_PREFIX = ".mtlrepro-staging-"
@@ -27,7 +28,7 @@ def checksum(path: Path) -> str:
 def staging(out: Path) -> Iterator[Path]:
     """Lock ``out``, and lend a folder on its file system from which to publish."""
     out.mkdir(parents=True, exist_ok=True)
-    with FileLock(out / ".mtlrepro.lock", timeout=0):
+    with _lock(out):
         for abandoned in out.glob(f"{STAGING_PREFIX}*"):
             _roll_back(abandoned, out)
         stage = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=out))
@@ -65,6 +66,15 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+
+
+def _lock(out: Path) -> AcquireReturnProxy:
+    lock = FileLock(out / ".mtlrepro.lock")
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another run that is writing to {out}", file=sys.stderr, flush=True)
+        return lock.acquire()
 
 
 def _prepare(new: Path, old: Path) -> None:

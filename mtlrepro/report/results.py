@@ -106,7 +106,8 @@ class Results:
         label = origin_label(origin or self._used)
         self.figures[key] = {"caption": caption, "origin": label, "alt": alt}
         self._files[f"{key}.png"], self._files[f"{key}.pdf"] = _export(figure, label)
-        image, caption = image_tag(self._files[f"{key}.png"], alt), full_caption(self.figures[key])
+        image = image_tag(figure, alt, self._files[f"{key}.png"], "png")
+        caption = full_caption(self.figures[key])
         show_html(f"{image}<p>{html.escape(caption)}</p>", caption, SHAREABLE)
 
     def mean(self, **where: Any) -> float:
