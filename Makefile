@@ -7,7 +7,7 @@ book: .venv/ready
 	$(BIN)/mtlrepro build --quick
 
 test: .venv/ready
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/ready
 	$(BIN)/ruff check .
