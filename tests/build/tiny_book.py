@@ -128,9 +128,9 @@ The end.
 """
 
 
-def write_book(folder):
+def write_book(folder, label="TGL"):
     (folder / "notebooks").mkdir(parents=True)
-    notebook = jupytext.reads(NOTEBOOK, fmt="py:percent")
+    notebook = jupytext.reads(NOTEBOOK.replace('"TGL"', repr(label)), fmt="py:percent")
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
     jupytext.write(notebook, folder / "notebooks" / "wang_toy.ipynb")
     shutil.copy(SOURCE / "_config.yml", folder)

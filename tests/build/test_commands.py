@@ -1,0 +1,127 @@
+"""The command line, on a throw-away book: what it makes, and what a failure leaves behind."""
+
+import signal
+import subprocess
+import sys
+
+import nbformat
+import papermill
+import pytest
+
+from mtlrepro.cli import main
+from mtlrepro.report import Results
+from tests.build.tiny_book import write_book
+
+PROGRAM = [sys.executable, "-c", "import sys, mtlrepro.cli; sys.exit(mtlrepro.cli.main())"]
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return write_book(tmp_path_factory.mktemp("source"))
+
+
+@pytest.fixture(scope="module")
+def out(source, tmp_path_factory):
+    out = tmp_path_factory.mktemp("out") / "mes résultats {1}"
+    options = ["--quick", "-p", "shares", "[0.25, 1]", "--source", str(source), "--out", str(out)]
+    assert main(["run", "wang_toy", *options]) == 0
+    return out
+
+
+@pytest.fixture
+def folders(source, out):
+    """The options that name both folders. Whatever the test does, the results must stay."""
+    before = snapshot(out / "results")
+    yield ["--source", str(source), "--out", str(out)]
+    assert snapshot(out / "results") == before
+    assert not list(out.glob(".mtlrepro-staging-*"))
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_help_imports_no_heavy_library():
+    code = "import sys, mtlrepro.cli; print({'numpy', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_list_shows_parameters(source, capsys):
+    assert main(["list", "--source", str(source)]) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    assert "wang_toy: A toy exhibit" in text
+    assert "n_repeats = 3 random splits (quick: 1)" in text
+
+
+def test_run_uses_records_and_shows_its_parameters(out):
+    results = Results.load(out / "results" / "wang_toy")
+    assert results.quick and len(results.scores) == 1 and results.facts["total"] == 1.25
+    notebook = nbformat.read(out / "results" / "wang_toy" / "notebook.ipynb", as_version=4)
+    cells = [cell.source for cell in notebook.cells if "shares: " in cell.source]
+    assert len(cells) == 1
+    assert (
+        "n_repeats: PositiveInt = 1  # random splits\nshares: list[float] = [0.25, 1.0]" in cells[0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "wang_tyo"], "no notebook 'wang_tyo'"),
+        (["run", "wang_toy", "-p", "repeats", "2"], "no parameter 'repeats'"),
+        (["run", "wang_toy", "-p", "data", "no/such/folder"], "no/such/folder"),
+        (["build", "--wang", "pd-speech"], "not a progression cohort"),
+    ],
+)
+def test_a_mistake_gets_one_line(folders, capsys, arguments, message):
+    assert main([*arguments, *folders]) == 1
+    assert message in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_killed_kernel_is_reported(folders, capsys):
+    assert main(["run", "wang_toy", "-p", "then", "import os; os._exit(1)", *folders]) == 1
+    assert "killed" in capsys.readouterr().err
+
+
+def test_a_page_that_fails_keeps_new_results_from_replacing_old(folders, tmp_path, capsys):
+    broken = write_book(tmp_path)
+    (broken / "book" / "index.md").write_text("<< results('wang_toy').facts.nonsense >>")
+    assert main(["build", *folders, "--source", str(broken)]) == 1
+    assert "index.md: 'dict object' has no attribute 'nonsense'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_progress_shows_at_once_and_a_stopped_run_harms_nothing(folders, out, how):
+    stall = "import os, sys, time; print('on', os.environ['MTLREPRO_SCHEDULER'], file=sys.stderr)"
+    stall += "; time.sleep(300)"
+    arguments = ["run", "wang_toy", "-p", "then", stall, "--scheduler", "never-used", *folders]
+    with subprocess.Popen([*PROGRAM, *arguments], stderr=subprocess.PIPE, text=True) as run:
+        assert "on never-used\n" in run.stderr
+        run.send_signal(how)
+        # The pipe closes only once the kernel has gone too.
+        rest = run.stderr.read()
+    assert "Traceback" not in rest
+    assert run.returncode == (130 if how == signal.SIGINT else -how)
+    assert main(["handouts", *folders]) == 0
+
+
+def test_plain_papermill_runs_a_notebook(source, tmp_path):
+    notebook = source / "notebooks" / "wang_toy.ipynb"
+    papermill.execute_notebook(notebook, None, {"shares": "[1, 2]"}, cwd=tmp_path)
+    results = Results.load(tmp_path / "_build" / "results" / "wang_toy")
+    assert results.parameters["shares"] == [1, 2] and results.facts["total"] == 3
+
+
+def test_handouts_keep_exercises_and_checks_but_no_solutions(folders, out):
+    assert main(["handouts", *folders]) == 0
+    notebook = nbformat.read(out / "handouts" / "chapter.ipynb", as_version=4)
+    assert [cell.source for cell in notebook.cells[2:]] == [
+        "### Exercise: Doubling\n\nWrite `double(x)`.",
+        "# Your code here",
+        "assert double(4) == 8",
+        "### Exercise: By pencil\n\nWhat is $6 \\times 7$?",
+        "*Your answer here.*",
+        "The end.",
+    ]
+    text = " ".join(notebook.cells[0].source.split())
+    assert text == "# A chapter $$ y = x^2 \\tag{1} $$ **Note** See (1) and the top."
