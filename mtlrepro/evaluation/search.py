@@ -85,9 +85,7 @@ def walk(ray: Ray, folds: Sequence[Fold], scorings: Sequence[str], stop_early: b
         if stop_early and done < ray.n_planned:
             ahead = min(max(done + STRIDE, 3 * STRIDE), ray.n_planned)
         for k, (fold, solver) in enumerate(zip(folds, solvers, strict=True)):
-            path = Path.of(
-                solver.problem, [solver.solve(scale) for scale in ray.scales[done:ahead]]
-            )
+            path = Path.of(solver.problem, solver.follow(ray.scales[done:ahead]))
             gaps[done:ahead, k], converged[done:ahead, k] = path.relative_gaps, path.converged
             predictions = path.predict(fold.X_valid)
             for scoring in scorings:

@@ -84,9 +84,9 @@ class MultiTaskRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Fit with every weight multiplied by each scale in turn. The estimator is unchanged."""
         scales = validation.check_scales(scales)
         problem = self.problem(*validation.check_data(MultiTaskRegressor(), X, Y), sample_weight)
-        solver, order = self.solver(problem), np.argsort(-scales)
-        solutions = {k: solver.solve(scales[k]) for k in order}  # strong to weak is the quick way
-        return Path.of(problem, [solutions[k] for k in range(len(scales))])
+        order = np.argsort(-scales)
+        solutions = self.solver(problem).follow(scales[order])
+        return Path.of(problem, [solutions[place] for place in np.argsort(order)])
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)

@@ -6,11 +6,11 @@ import numpy as np
 
 from mtlrepro.penalties.base import RowPenalty
 from mtlrepro.penalties.group import group_shrink, length
-from mtlrepro.penalties.jit import kernel, row_norm, row_prox
+from mtlrepro.penalties.jit import inlined, row_norm, row_prox
 from mtlrepro.penalties.l1 import soft_threshold
 
 
-@kernel
+@inlined
 def fuse(row: np.ndarray, threshold: float) -> None:
     """The prox of total variation, by pulling a string taut.
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtlrepro.penalties.base import RowPenalty
-from mtlrepro.penalties.jit import kernel, row_norm, row_prox
+from mtlrepro.penalties.jit import inlined, row_norm, row_prox
 
 
-@kernel
+@inlined
 def length(row: np.ndarray) -> float:
     total = 0.0
     for t in range(len(row)):
@@ -16,7 +16,7 @@ def length(row: np.ndarray) -> float:
     return np.sqrt(total)
 
 
-@kernel
+@inlined
 def group_shrink(row: np.ndarray, threshold: float) -> None:
     """Shorten the row by `threshold`, and stop at zero."""
     size = length(row)
@@ -25,13 +25,16 @@ def group_shrink(row: np.ndarray, threshold: float) -> None:
         row[t] *= factor
 
 
-@kernel
+@inlined
 def shrunk_length(row: np.ndarray, threshold: float, step: float, stiffness: np.ndarray) -> float:
     """Solve ‖row / ((1 + step · stiffness) · r + threshold)‖ = 1 for r, by Newton's method.
 
     The reciprocal of that norm is concave and almost linear in r, so the steps rise to the root.
     """
-    r = (length(row) - threshold) / (1 + step * stiffness[-1])
+    r = squares = 0.0
+    for t in range(len(row)):  # the softest coordinates alone give a start below the root
+        squares += row[t] ** 2
+        r = max(r, (np.sqrt(squares) - threshold) / (1 + step * stiffness[t]))
     while True:
         squares = slope = 0.0
         for t in range(len(row)):
@@ -41,7 +44,7 @@ def shrunk_length(row: np.ndarray, threshold: float, step: float, stiffness: np.
             slope += (row[t] * inverse) ** 2 * inverse * damping
         rise = squares * (np.sqrt(squares) - 1) / slope
         r += rise
-        if not (rise > 1e-8 * r and squares > 1 + 1e-14):
+        if not (rise > 1e-7 * r and squares > 1 + 1e-14):
             return r
 
 

@@ -10,7 +10,9 @@ import numba
 import platformdirs
 
 # Sums may be reordered, which lets them vectorise. Infinities and NaN keep their meaning.
-OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+# Without reference counting, a prox on a short row is twice as fast.
+NO_ALLOCATION = {"_nrt": False}
 
 
 def _cache_folder() -> Path:
@@ -28,24 +30,40 @@ def _cache_folder() -> Path:
 CACHE_FOLDER = _cache_folder()
 
 
-def _cached(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
+def _compiled(function: Callable[..., Any], compiler: Any, *signature: str, **options: bool) -> Any:
+    has_source = Path(function.__code__.co_filename).exists()  # not so at a prompt
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
     try:
-        return compiler(function)
+        return compiler(*signature, cache=has_source, **OPTIONS, **options)(function)
     finally:
         numba.config.CACHE_DIR = theirs
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function on its first call."""
-    return _cached(numba.njit(nogil=True, **OPTIONS), function)
+    return _compiled(function, numba.njit, nogil=True)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a small function into its callers. It may not make an array."""
+    return _compiled(function, numba.njit, forceinline=True, **NO_ALLOCATION)
 
 
 def row_norm(function: Callable[..., float]) -> Any:
-    """Compile ``norm(row, constants)`` so that a solver can take it as an argument."""
-    return _cached(numba.cfunc("f8(f8[::1], f8[::1])", **OPTIONS), function)
+    """Compile ``norm(row, constants)`` for the solvers. It may not make an array."""
+    return _argument(function, "f8(f8[::1], f8[::1])")
 
 
 def row_prox(function: Callable[..., None]) -> Any:
-    """Compile ``prox(row, step, constants, scratch)``, which overwrites the row, likewise."""
-    return _cached(numba.cfunc("void(f8[::1], f8, f8[::1], f8[::1])", **OPTIONS), function)
+    """Compile ``prox(row, step, constants, scratch)``, which overwrites the row, for the solvers.
+
+    It may not make an array; `scratch` is one of the row's length, for it to use.
+    """
+    return _argument(function, "void(f8[::1], f8, f8[::1], f8[::1])")
+
+
+def _argument(function: Callable[..., Any], signature: str) -> Any:
+    """A function that a cached kernel can take as an argument, and a worker process can receive."""
+    compiled = _compiled(function, numba.cfunc, signature, **NO_ALLOCATION)
+    compiled.__reduce_ex__ = lambda protocol: (_argument, (function, signature))
+    return compiled

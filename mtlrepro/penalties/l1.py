@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtlrepro.penalties.base import RowPenalty
-from mtlrepro.penalties.jit import kernel, row_norm, row_prox
+from mtlrepro.penalties.jit import inlined, row_norm, row_prox
 
 
-@kernel
+@inlined
 def soft_threshold(value: float, threshold: float) -> float:
     """Move a number towards zero, and stop there."""
     return value - min(max(value, -threshold), threshold)

@@ -84,13 +84,16 @@ def iterate(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Advance `state` until the two copies agree. Returns W, smooth − W and the iterations."""
     W, residual = np.empty(state.shape), np.empty(state.shape)
-    history, count, n_iter = empty_history(state.size), np.int64(0), 0
+    history, count, n_iter = empty_history(state.size, state.size), np.int64(0), 0
     while True:
         prox_step(prox, term, units, rho, state, W)
         ridge_step(inverse, rho, anchor, anchor_correlation, state, W, residual)
         n_iter += 1
         if rho * longest_row(residual, units, term.weights) <= target or n_iter >= max_iter:
             return W, residual, n_iter
+        for t in range(len(state)):
+            for j in range(len(units)):
+                state[t, j] += residual[t, j]
         count = accelerate(history, count, state.ravel(), residual.ravel())
 
 

@@ -19,23 +19,26 @@ class History(NamedTuple):
 
 
 @kernel
-def empty_history(size: int) -> History:
-    return History(np.empty((MEMORY, size)), np.empty((MEMORY, size)), np.zeros((MEMORY, MEMORY)))
+def empty_history(iterate_size: int, residual_size: int) -> History:
+    iterates, residuals = np.empty((MEMORY, iterate_size)), np.empty((MEMORY, residual_size))
+    return History(iterates, residuals, np.zeros((MEMORY, MEMORY)))
 
 
 @kernel
 def accelerate(history: History, count: int, state: np.ndarray, residual: np.ndarray) -> int:
-    """Replace the step `state += residual` by a better one. Returns the next call's `count`.
+    """Improve `state`, which has just moved by `residual`. Returns the next call's `count`.
 
     If the last mix lengthened the residual, it is undone and the history starts afresh.
     """
     iterates, residuals, products = history
     now, before, size = count % MEMORY, (count - 1) % MEMORY, min(count + 1, MEMORY)
     for i in range(len(state)):
-        iterates[now, i], residuals[now, i] = state[i] + residual[i], residual[i]
+        iterates[now, i] = state[i]
+    for i in range(len(residual)):
+        residuals[now, i] = residual[i]
     for k in range(size):
         product = 0.0
-        for i in range(len(state)):
+        for i in range(len(residual)):
             product += residuals[k, i] * residual[i]
         products[k, now] = products[now, k] = product
 

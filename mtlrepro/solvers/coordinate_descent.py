@@ -6,8 +6,10 @@ import numpy as np
 
 from mtlrepro.penalties import RowPenalty
 from mtlrepro.penalties.jit import kernel
+from mtlrepro.solvers.anderson import accelerate, empty_history
 from mtlrepro.solvers.duality import Solution, Term, allowed_gap, certify
-from mtlrepro.solvers.gram import Gram, correlate, is_active, subtract_column
+from mtlrepro.solvers.gram import Gram, correlate
+from mtlrepro.solvers.products import is_active, subtract_column
 
 ROW_OVERHEAD = 60  # a prox costs about as much as updating this many features' correlations
 
@@ -21,19 +23,20 @@ def sweep(
     weights: np.ndarray,
     W: np.ndarray,
     correlation: np.ndarray,
+    moves: np.ndarray,
 ) -> float:
-    """A proximal gradient step on each feature in turn. Returns the largest move."""
+    """A proximal gradient step on each feature in turn. Records the moves; returns the largest."""
     n_tasks, n_features = W.shape
     row, scratch, largest = np.empty(n_tasks), np.empty(n_tasks), 0.0
     for j in range(n_features):
-        step = 1 / diagonal[j]
+        step, unit = 1 / diagonal[j], np.sqrt(diagonal[j])
         for t in range(n_tasks):
             row[t] = W[t, j] + step * correlation[t, j]
         prox(row, step * weights[j], constants, scratch)
         for t in range(n_tasks):
             change = row[t] - W[t, j]
+            W[t, j], moves[t, j] = row[t], change * unit
             if change != 0:
-                W[t, j] = row[t]
                 subtract_column(correlation, matrices, t, j, change)
                 largest = max(largest, abs(change) / (step * weights[j]))
     return largest
@@ -59,16 +62,6 @@ def working_set(W: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def columns(A: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """A[:, chosen], which is slow to compile when written so."""
-    out = np.empty((len(A), len(chosen)))
-    for t in range(len(A)):
-        for a in range(len(chosen)):
-            out[t, a] = A[t, chosen[a]]
-    return out
-
-
-@kernel
 def restrict(
     matrices: np.ndarray, diagonal: np.ndarray, weights: np.ndarray, chosen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -85,6 +78,39 @@ def restrict(
             for b in range(size):
                 blocks[k, a, b] = matrices[k, chosen[a], chosen[b]]
     return blocks, few_diagonal, few_weights
+
+
+@kernel
+def settle(
+    prox: Any,
+    term: Term,
+    matrices: np.ndarray,
+    diagonal: np.ndarray,
+    chosen: np.ndarray,
+    W: np.ndarray,
+    correlation: np.ndarray,
+    small_move: float,
+    max_sweeps: int,
+) -> int:
+    """Sweep over the chosen features until no move is large. Overwrites W; returns the sweeps."""
+    n_tasks, size = len(W), len(chosen)
+    blocks, diagonal, weights = restrict(matrices, diagonal, term.weights, chosen)
+    # The correlations are affine in W, so the two can be extrapolated together.
+    state, moves = np.empty((2, n_tasks, size)), np.empty((n_tasks, size))
+    for t in range(n_tasks):
+        for a in range(size):
+            state[0, t, a], state[1, t, a] = W[t, chosen[a]], correlation[t, chosen[a]]
+    history, count, n_sweeps = empty_history(state.size, moves.size), np.int64(0), 0
+    while True:
+        move = sweep(prox, term.constants, blocks, diagonal, weights, state[0], state[1], moves)
+        n_sweeps += 1
+        if move <= small_move or n_sweeps >= max_sweeps:
+            break
+        count = accelerate(history, count, state.ravel(), moves.ravel())
+    for t in range(n_tasks):
+        for a in range(size):
+            W[t, chosen[a]] = state[0, t, a]
+    return n_sweeps
 
 
 @kernel
@@ -109,22 +135,16 @@ def descend(
             norm, prox, term, cross, energy, W, correlation, W, correlation
         )
         allowed = allowed_gap(objective, energy / 2, tol)
-        if gap <= allowed or budget <= 0 or n_sweeps >= max_iter:
+        if (gap <= allowed and n_sweeps > 0) or budget <= 0 or n_sweeps >= max_iter:
             return correlation, objective, gap, n_sweeps, gap <= allowed
 
         chosen = working_set(W, shares)
-        few = restrict(matrices, diagonal, term.weights, chosen)
-        few_W, few_correlation = columns(W, chosen), columns(correlation, chosen)
+        cost = (len(chosen) + 1) * (len(chosen) + ROW_OVERHEAD)
+        affordable = min(int(budget / cost) + 1, max_iter - n_sweeps)
         # The relative gap is about the largest move, counted in radii of the norm.
-        move, small_move = np.inf, caution * term.radius * max(allowed, 0.003 * gap) / objective
-        while move > small_move and budget > 0 and n_sweeps < max_iter:
-            move = sweep(prox, term.constants, *few, few_W, few_correlation)
-            n_sweeps += 1
-            budget -= (len(chosen) + 1) * (len(chosen) + ROW_OVERHEAD)
-        for a in range(len(chosen)):
-            for t in range(len(W)):
-                W[t, chosen[a]] = few_W[t, a]
-        caution *= 0.7
+        small = caution * term.radius * max(allowed, 0.003 * gap) / objective
+        sweeps = settle(prox, term, matrices, diagonal, chosen, W, correlation, small, affordable)
+        n_sweeps, budget, caution = n_sweeps + sweeps, budget - sweeps * cost, 0.7 * caution
 
 
 def coordinate_descent(
@@ -132,7 +152,7 @@ def coordinate_descent(
 ) -> Solution:
     """Descend until the gap is within `tol`, or until ADMM would have been the cheaper way."""
     W, n_features = start.copy(), start.shape[1]
-    budget = 2e5 + n_features**2 * (4 + n_features / 100)
+    budget = 2e5 + n_features**2 * (5 + n_features / 100)
     kernels = penalty.compiled_norm, penalty.compiled_prox
     loss = gram.matrices, gram.diagonal, gram.cross, gram.energy
     return Solution(W, W, *descend(*kernels, term, *loss, W, tol, max_iter, budget))

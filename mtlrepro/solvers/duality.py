@@ -11,7 +11,7 @@ import numpy as np
 from mtlrepro.penalties.base import TINY_STEP, RowPenalty
 from mtlrepro.penalties.group import length
 from mtlrepro.penalties.jit import kernel
-from mtlrepro.solvers.gram import is_active
+from mtlrepro.solvers.products import is_active
 
 
 class Term(NamedTuple):
@@ -29,8 +29,8 @@ class Term(NamedTuple):
         radius, ignores_level = float(penalty.radius(n_tasks)), penalty.ignores_level(n_tasks)
         return cls(constants, curvature, radius, ignores_level, weights)
 
-    def weighted(self, weights: np.ndarray) -> "Term":
-        return Term(*self[:-1], weights)
+    def times(self, scale: float) -> "Term":
+        return Term(*self[:-1], scale * self.weights)
 
 
 class Solution(NamedTuple):

@@ -1,22 +1,20 @@
-"""Follow a penalty through a sequence of scales, starting each fit from the ones before."""
+"""The way in to the solvers: it picks the one that suits the problem and the penalty."""
 
-from collections import deque
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from mtlrepro.penalties import RowPenalty
-from mtlrepro.solvers.admm import admm
-from mtlrepro.solvers.coordinate_descent import coordinate_descent
 from mtlrepro.solvers.duality import Solution, Term
-from mtlrepro.solvers.fista import restarted_fista
-from mtlrepro.solvers.gram import Gram
+from mtlrepro.solvers.follower import Follower, Point
 from mtlrepro.solvers.ridge import solve_quadratic
-from mtlrepro.solvers.screening import Shortlist, TooManyFeatures
+from mtlrepro.solvers.screening import Screener
 from mtlrepro.solvers.statistics import LeastSquares
 
 
 class PathSolver:
-    """Minimises L + scale · Σⱼ factorⱼ · h(wⱼ), for one scale after another."""
+    """Minimises L + scale · Σⱼ factorⱼ · h(wⱼ). Each fit starts from the ones before it."""
 
     def __init__(
         self,
@@ -26,64 +24,38 @@ class PathSolver:
         max_iter: int,
         start: np.ndarray | None = None,
     ) -> None:
-        self.problem, self.penalty, self.tol, self.max_iter = problem, penalty, tol, max_iter
+        self.problem, self.start = problem, start
         self.term = Term.of(penalty, problem.shape[0], problem.factors)
-        self.start = start
-        self.recent: deque[tuple[float, Solution]] = deque(maxlen=2)
-        self.shortlist = Shortlist(problem, penalty)
-        self.has_stalled = self.term.ignores_level
+        self.settings = penalty, self.term, tol, max_iter
+        self.tol = tol
 
     def solve(self, scale: float) -> Solution:
-        if scale == 0 or self.term.radius == 0 or not len(self.problem.factors):
-            return solve_quadratic(self.problem, scale * self.term.curvature, self.tol)
-        term = self.term.weighted(scale * self.problem.factors)
-        W, correlation = self._predict(scale)
-        if not self.problem.is_wide:
-            solution = self._solve_gram(self.problem.gram, term, W, correlation)
+        return self.follow([scale])[0]
+
+    def follow(self, scales: Sequence[float] | np.ndarray) -> list[Solution]:
+        """A solution for each scale. They must come strongest first."""
+        has_norm = self.term.radius > 0 and len(self.problem.factors) > 0
+        sparse = [float(scale) for scale in scales if has_norm and scale > 0]
+        if self.problem.is_wide and sparse:
+            solutions = self.screener.follow(sparse)
         else:
-            try:
-                solution = self.shortlist.solve(self._solve_gram, term, W, correlation)
-            except TooManyFeatures:
-                solution = restarted_fista(
-                    self.problem, self.penalty, term, W, self.tol, self.max_iter
-                )
-        self.recent.append((scale, solution))
-        return solution
+            solutions = [self.follower.solve(scale) for scale in sparse]
+        curvatures = (scale * self.term.curvature for scale in scales[len(sparse) :])
+        return solutions + [solve_quadratic(self.problem, Q, self.tol) for Q in curvatures]
 
-    def _solve_gram(
-        self, gram: Gram, term: Term, W: np.ndarray, correlation: np.ndarray
-    ) -> Solution:
-        """Coordinate descent until it first stalls, and ADMM from then on."""
-        n_sweeps = 0
-        if not self.has_stalled:
-            solution = coordinate_descent(gram, self.penalty, term, W, self.tol, self.max_iter)
-            if solution.converged or solution.n_iter >= self.max_iter:
-                return solution
-            self.has_stalled = True
-            W, correlation, n_sweeps = solution.W, solution.correlation, solution.n_iter
-        solution = admm(
-            gram, self.penalty, term, W, correlation, self.tol, self.max_iter - n_sweeps
-        )
-        return solution._replace(n_iter=n_sweeps + solution.n_iter)
+    @cached_property
+    def follower(self) -> Follower:
+        return Follower(self.problem.gram, *self.settings, [self._first_guess()])
 
-    def _predict(self, scale: float) -> tuple[np.ndarray, np.ndarray]:
-        """Guess W and its correlation: between changes of support the path is nearly straight."""
-        if not self.recent:
-            return self._first_guess()
-        (older_scale, older), (last_scale, last) = self.recent[0], self.recent[-1]
-        stride = (
-            (scale - last_scale) / (last_scale - older_scale) if last_scale != older_scale else 0
-        )
-        if not 0 < stride <= 2:
-            return last.W, last.correlation
-        W = last.W + stride * (last.W - older.W)
-        W *= W * last.W > 0
-        return W, last.correlation + stride * (last.correlation - older.correlation)
+    @cached_property
+    def screener(self) -> Screener:
+        return Screener(self.problem, *self.settings, self._first_guess())
 
-    def _first_guess(self) -> tuple[np.ndarray, np.ndarray]:
+    def _first_guess(self) -> Point:
         """The warm start, unless it fits these data worse than zero does."""
         if self.start is not None:
-            correlation = self.problem.correlation(self.start)
-            if np.vdot(self.problem.cross + correlation, self.start) > 0:
-                return np.ascontiguousarray(self.start), correlation
-        return np.zeros(self.problem.shape), self.problem.cross
+            W = np.ascontiguousarray(self.start)
+            correlation = self.problem.correlation(W)
+            if np.vdot(self.problem.cross + correlation, W) > 0:
+                return Point(np.inf, W, correlation)
+        return Point(np.inf, np.zeros(self.problem.shape), self.problem.cross)

@@ -1,67 +1,90 @@
-"""Wide data: solve on a shortlist of features, then check that no other one wants to join."""
+"""Wide data: solve on a shortlist of features, then check that no other one wants to join.
 
-from collections.abc import Callable
+If none does, the shortlist's certificate holds for the whole problem.
+"""
+
+from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
 from mtlrepro.penalties import RowPenalty
 from mtlrepro.solvers.duality import Solution, Term, excess
-from mtlrepro.solvers.gram import Gram
+from mtlrepro.solvers.fista import restarted_fista
+from mtlrepro.solvers.follower import Follower, Point, predict
 from mtlrepro.solvers.statistics import LeastSquares
 
-NEWCOMERS = 150  # the fewest features that join when the list is redrawn
+BATCH = 5  # scales that are checked in one pass over X
+NEWCOMERS = 250  # the fewest features that join when the list is drawn up
 GRAM_ENTRIES = 20_000_000  # Gram matrices may always take this much; or as much as X does
 
 
-class TooManyFeatures(ValueError):
-    """The shortlist's Gram matrices would take too much memory."""
+class Screener:
+    """Follows a path a few scales at a time, with a fresh shortlist for each batch."""
 
-
-class Shortlist:
-    """The features that a fit may use, and their Gram matrix. Both carry over along a path."""
-
-    def __init__(self, problem: LeastSquares, penalty: RowPenalty) -> None:
-        self.problem, self.penalty = problem, penalty
-        self.listed = np.zeros(problem.shape[1], bool)
-        self.gram: Gram | None = None
-        self.longest = int((max(GRAM_ENTRIES, problem.X.size) / len(problem.samples)) ** 0.5)
-
-    def solve(
+    def __init__(
         self,
-        solve_gram: Callable[[Gram, Term, np.ndarray, np.ndarray], Solution],
+        problem: LeastSquares,
+        penalty: RowPenalty,
         term: Term,
-        W: np.ndarray,
-        correlation: np.ndarray,
-    ) -> Solution:
-        """If no unlisted feature is in excess, the shortlist's certificate holds for all."""
-        solution, n_iter, keep = None, 0, W.any(axis=0) | term.ignores_level
-        while True:
-            shares = excess(self.penalty.compiled_prox, term, W, correlation)
-            if self.gram is None or (keep | (shares > 0))[~self.listed].any():
-                self.gram = self._redraw(
-                    keep, shares, np.abs(correlation).sum(axis=0) / term.weights
-                )
-            elif solution is not None:
-                return solution._replace(n_iter=n_iter)
-            keep = listed = self.listed
-            few = solve_gram(
-                self.gram,
-                term.weighted(term.weights[listed]),
-                W.compress(listed, axis=1),
-                correlation.compress(listed, axis=1),
-            )
-            W, witness = np.zeros((2, *self.problem.shape))
-            W[:, listed], witness[:, listed] = few.W, few.witness
-            correlation = self.problem.correlation(witness)
-            solution = few._replace(W=W, witness=witness, correlation=correlation)
-            n_iter += few.n_iter
+        tol: float,
+        max_iter: int,
+        start: Point,
+    ) -> None:
+        self.problem, self.penalty, self.term = problem, penalty, term
+        self.tol, self.max_iter = tol, max_iter
+        self.recent = deque([start], maxlen=2)
+        self.longest = (max(GRAM_ENTRIES, problem.X.size) / len(problem.samples)) ** 0.5
 
-    def _redraw(self, keep: np.ndarray, shares: np.ndarray, promise: np.ndarray) -> Gram:
-        """List the features to keep, then those in excess, then the most promising others."""
-        n_kept = np.count_nonzero(keep)
+    def follow(self, scales: Sequence[float]) -> list[Solution]:
+        solutions: list[Solution] = []
+        listed, accepted = np.zeros(self.problem.shape[1], bool), True
+        while batch := scales[len(solutions) : len(solutions) + BATCH]:
+            # A list that failed at once is kept whole in the next, so the loop must end.
+            keep = self.recent[-1].W.any(axis=0) if accepted else listed
+            listed = self._draw_up(keep | self.term.ignores_level, batch[-1])
+            is_too_long = np.count_nonzero(listed) > self.longest
+            found = [self._solve_unlisted(batch[0])] if is_too_long else self._try(listed, batch)
+            solutions, accepted = solutions + found, bool(found)
+        return solutions
+
+    def _draw_up(self, keep: np.ndarray, scale: float) -> np.ndarray:
+        """List the features to keep, then those most in excess, then the most correlated."""
+        ahead, n_kept = predict(self.recent, scale), np.count_nonzero(keep)
+        shares = self._excess(scale, ahead)
+        pull = np.abs(ahead.correlation).sum(axis=0) / self.term.weights
+        priority = np.where(keep, np.inf, np.where(shares > 0, shares, -1 / (pull + 1e-300)))
         size = min(n_kept + max(NEWCOMERS, n_kept // 2), len(keep))
-        if size > self.longest:
-            raise TooManyFeatures
-        self.listed = np.zeros_like(keep)
-        self.listed[np.lexsort((promise, shares, keep))[-size:]] = True
-        return self.problem.gram_of(np.flatnonzero(self.listed))
+        listed = np.zeros_like(keep)
+        listed[np.argpartition(priority, -size)[-size:]] = True
+        return listed
+
+    def _try(self, listed: np.ndarray, scales: Sequence[float]) -> list[Solution]:
+        """The solutions up to the first scale at which an unlisted feature is in excess."""
+        chosen = np.flatnonzero(listed)
+        term = self.term._replace(weights=self.term.weights[chosen])
+        recent = [Point(s, W.take(chosen, 1), c.take(chosen, 1)) for s, W, c in self.recent]
+        gram = self.problem.gram_of(chosen)
+        follower = Follower(gram, self.penalty, term, self.tol, self.max_iter, recent)
+        fits = [follower.solve(scale) for scale in scales]
+
+        Ws, witnesses = np.zeros((2, len(fits), *self.problem.shape))
+        Ws[..., chosen], witnesses[..., chosen] = [f.W for f in fits], [f.witness for f in fits]
+        correlations, solutions = self.problem.correlation(witnesses), []
+        for scale, fit, W, witness, correlation in zip(
+            scales, fits, Ws, witnesses, correlations, strict=True
+        ):
+            self.recent.append(Point(scale, W, correlation))
+            if self._excess(scale, self.recent[-1])[~listed].any():
+                break
+            solutions.append(fit._replace(W=W, witness=witness, correlation=correlation))
+        return solutions
+
+    def _solve_unlisted(self, scale: float) -> Solution:
+        term, start = self.term.times(scale), self.recent[-1].W
+        fit = restarted_fista(self.problem, self.penalty, term, start, self.tol, self.max_iter)
+        self.recent.append(Point(scale, fit.W, fit.correlation))
+        return fit
+
+    def _excess(self, scale: float, at: Point) -> np.ndarray:
+        return excess(self.penalty.compiled_prox, self.term.times(scale), at.W, at.correlation)

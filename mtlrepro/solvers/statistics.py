@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from mtlrepro.solvers.gram import Gram
+from mtlrepro.solvers.products import subtract_product
 from mtlrepro.solvers.spectrum import Spectrum
 
 ALL = slice(None)
@@ -106,20 +107,24 @@ class LeastSquares:
         return self.correlation(np.zeros(self.shape)) if self.is_wide else self.gram.cross
 
     def correlation(self, W: np.ndarray) -> np.ndarray:
-        """Xᵀ(Y − XW)/n, the negative gradient, without a Gram matrix."""
-        active = np.flatnonzero(W.any(axis=0)) if np.count_nonzero(W) < W.size / 4 else ALL
-        fitted = self._shifted_X[:, active] @ W[:, active].T
-        residual = np.zeros(self.Y.shape)
+        """Xᵀ(Y − XW)/n, the negative gradient, without a Gram matrix. W may be a stack."""
+        residuals = [self._residual(one) for one in (W if W.ndim == 3 else [W])]
+        return (np.concatenate(residuals) @ self._features.T).reshape(W.shape)
+
+    def _residual(self, W: np.ndarray) -> np.ndarray:
+        """(Y − XW − b)/n, tasks × subjects, with zero for a missed visit."""
+        fitted, residual = np.zeros((2, len(W), len(self.X)))
+        subtract_product(fitted, self._features[None], -W)
         for sample, target in zip(self.samples, self.targets, strict=True):
-            left = target - sample.project(fitted[:, sample.tasks])
-            residual[sample.rows, sample.tasks] = left * np.sqrt(sample.weights)[:, None]
-        return residual.T @ self._shifted_X
+            left = target - sample.project(fitted[sample.tasks].T)
+            residual[sample.tasks, sample.rows] = left.T * np.sqrt(sample.weights)
+        return residual
 
     @cached_property
-    def _shifted_X(self) -> np.ndarray:
-        # Residuals sum to zero, so any shift will do; this one stops large means from cancelling.
+    def _features(self) -> np.ndarray:
+        """Xᵀ. Residuals sum to zero, so it may be shifted: that stops large means cancelling."""
         sample = self.samples[0]
-        return self.X - self.X[sample.rows][0] if sample.centred else self.X
+        return np.subtract(self.X.T, self.X[sample.rows][:1].T * sample.centred, order="C")
 
     @cached_property
     def variances(self) -> np.ndarray:
@@ -144,8 +149,10 @@ class LeastSquares:
 
     def complete(self, Ws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients and intercepts for a stack of solutions, with the free parts put back."""
-        coefs = np.zeros((*Ws.shape[:2], len(self.penalised)))
-        coefs[:, :, self.penalised] = Ws
+        coefs = Ws
+        if not self.penalised.all():
+            coefs = np.zeros((*Ws.shape[:2], len(self.penalised)))
+            coefs[:, :, self.penalised] = Ws
         intercepts = np.empty(Ws.shape[:2])
         for sample, (of_Y, of_X) in zip(self.samples, self._free_fits, strict=True):
             free = of_Y - Ws[:, sample.tasks] @ of_X

@@ -23,9 +23,9 @@ missing = pytest.mark.parametrize("missed", [0, 0.2])
 def test_coordinate_descent_and_admm_reach_the_optimum(missed, by_admm):
     X, Y = make_data(missed=missed)
     solver = PathSolver(LeastSquares(X, Y), FusedSparseGroup(**WEIGHTS), 1e-8, 1000)
-    solver.has_stalled = by_admm
+    solver.follower.has_stalled = by_admm
     solution = solver.solve(1.0)
-    assert solver.has_stalled == by_admm
+    assert solver.follower.has_stalled == by_admm
     assert solution.objective == pytest.approx(references.regression_optimum(X, Y, WEIGHTS), 1e-7)
 
 
