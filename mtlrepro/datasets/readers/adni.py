@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from mtlrepro.datasets.cohort import BASELINE
-from mtlrepro.datasets.readers.download import Download, check_preferences, survey
+from mtlrepro.datasets.readers.download import Download, survey
 from mtlrepro.datasets.readers.features import is_mostly_empty, report_features
 from mtlrepro.datasets.readers.files import Header, fold
 from mtlrepro.datasets.readers.progression import add_scores, keep_scored
 from mtlrepro.datasets.readers.report import ReadCohort, Report
 from mtlrepro.datasets.readers.source import Names, as_list
-from mtlrepro.datasets.readers.table import Table, numbered, read_table
+from mtlrepro.datasets.readers.table import Table, numbered, read_table, without_copies
 from mtlrepro.datasets.readers.visits import visit_key
 from mtlrepro.datasets.shipped import st_columns
 
@@ -70,7 +70,7 @@ def read_adni(
     """
     report, target, months = Report(), _scale_name(target), _months(as_list(visits))
     download = survey_adni(folder, as_list(prefer))
-    check_preferences(download)
+    download.check_preferences()
     scans, sources = download.pick("UCSFFSX", "TADPOLE"), score_tables(download, target)
     if scans is None or not sources:
         raise download.lacks(_missing(download, scans, sources, target))
@@ -240,9 +240,7 @@ def _scores(
         table = table.take(visits.isin(wanted))
         values = table.scores(column, SCALES[target].highest).dropna()
         rows = pd.DataFrame({"subject": table.subjects, "visit": visits, "score": values}).dropna()
-        if n_copies := rows.duplicated().sum():
-            report.note(f"{header}: {n_copies:,} rows repeat another's score, and count once.")
-        table = table.take(rows.drop_duplicates().index)
+        table = table.take(without_copies(rows, table, report).index)
         # Two scores for one visit matter only if that subject has a scan.
         scanned = table.take(table.subjects.isin(subjects))
         scanned.refuse_repeats(visits, what="visit of one subject, with two scores")

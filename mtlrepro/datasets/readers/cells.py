@@ -3,9 +3,8 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +32,8 @@ def read_cells(
     report: Report,
 ) -> pd.DataFrame:
     """The cells of `subject` as text and of `columns` as floats where they are, by row number."""
-    names = {header.columns.index(column): column for column in [subject, *columns]}
+    wanted = {subject, *columns}
+    names = {position: name for position, name in enumerate(header.columns) if name in wanted}
     missing = [*MISSING, *missing]
     mark = decimal or _decimal_mark(header, [i for i in names if names[i] != subject])
     if header.sheet is None:
@@ -56,6 +56,10 @@ def is_text(column: pd.Series) -> pd.Series:
     return column.map(lambda cell: isinstance(cell, str)).astype(bool)
 
 
+def is_mostly_text(column: pd.Series) -> bool:
+    return column.dtype.kind != "f" and 2 * is_text(column).sum() > column.count()
+
+
 def _report_style(header: Header, mark: str, report: Report) -> None:
     """Say how a file differs from a plain CSV file."""
     if header.separator not in {"", ","}:
@@ -66,24 +70,10 @@ def _report_style(header: Header, mark: str, report: Report) -> None:
         report.note(f"{header}: the header is row {header.row}, and what is above it is skipped.")
 
 
-def _filled_rows(header: Header) -> Iterator[tuple[int, Sequence[Any]]]:
-    """Rows that hold anything. One that is too short or too long would shift values unnoticed."""
-    width = len(header.columns)
-    for number, row in enumerate(header.rows(), header.row + 1):
-        if not any(map(tidy, row)):
-            continue
-        if any(map(tidy, row[width:])) or (len(row) < width and header.sheet is None):
-            raise ValueError(
-                f"{header}, row {number} has {len(row)} cells, but the header in row {header.row}"
-                f" names {width} columns. Mend or delete that row."
-            )
-        yield number, row
-
-
 def _read_text(
     header: Header, positions: list[int], subject: int, missing: list[str], mark: str
 ) -> pd.DataFrame:
-    numbers = _some(header, [number for number, _ in _filled_rows(header)])
+    numbers = header.row_numbers
     with header.path.open(encoding=ENCODING) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # _typed sorts mixed columns out
         try:
@@ -109,22 +99,16 @@ def _read_text(
 def _read_sheet(header: Header, positions: list[int]) -> pd.DataFrame:
     rows = {
         number: [row[position] if position < len(row) else None for position in positions]
-        for number, row in _filled_rows(header)
+        for number, row in header.rows()
     }
-    return pd.DataFrame(list(rows.values()), _some(header, list(rows)), positions, dtype=object)
-
-
-def _some(header: Header, numbers: list[int]) -> list[int]:
-    if not numbers:
-        raise ValueError(f"{header} has no rows under its header.")
-    return numbers
+    return pd.DataFrame(list(rows.values()), list(rows), positions, dtype=object)
 
 
 def _decimal_mark(header: Header, positions: list[int]) -> str:
     """The mark that most early cells use, counting those that can be read in only one way."""
     votes: Counter[str] = Counter()
     doubt = None
-    for number, row in islice(_filled_rows(header), 200):
+    for number, row in islice(header.rows(), 200):
         for position in positions:
             cell = row[position] if position < len(row) else None
             if not isinstance(cell, str) or not ("." in cell or "," in cell):
@@ -198,7 +182,8 @@ def _read_thousands(
             if not AMBIGUOUS.fullmatch(cell) or cell[-4] in separators
         }
         if values:
-            columns[name] = _floats_if_possible(columns[name].map(values).fillna(columns[name]))
+            cells_read = [values.get(cell, cell) for cell in columns[name]]
+            columns[name] = _floats_if_possible(pd.Series(cells_read, columns[name].index, object))
             report.note(
                 f"{header}: read {' and '.join(map(repr, separators))} as marking thousands."
             )

@@ -11,10 +11,12 @@ from mtlrepro.datasets.readers.features import (
     Encoding,
     choose_columns,
     distinct_levels,
+    encode,
     is_mostly_empty,
     learn_encoding,
     matching,
     report_features,
+    words,
 )
 from mtlrepro.datasets.readers.files import fold, tidy
 from mtlrepro.datasets.readers.report import ReadCohort, Report, listing
@@ -72,15 +74,15 @@ def read_diagnosis(
 
     scores = _clinical_columns(joined, as_list(clinical), label)
     wanted = list(views.values()) if views else as_list(features)
-    suspects = {"as the label in other words": _copies_of(diagnoses, joined)}
+    suspects = {"as the label in other words": _copies_of(label, diagnoses, joined)}
     columns = choose_columns(joined, wanted, as_list(exclude), [label, *scores], suspects, report)
     regions = _regions(joined, views, columns, report) if views else {}
     if views:
-        encoding = Encoding(dict.fromkeys(regions))
+        encoding: Encoding = dict.fromkeys(regions)
     else:
         encoding = learn_encoding(joined, columns, as_list(categorical), report)
     score_encoding = learn_encoding(joined, scores, as_list(categorical), report)
-    X, extra = encoding.apply(joined), score_encoding.apply(joined)
+    X, extra = encode(joined, encoding), encode(joined, score_encoding)
     kept = keep_classified(diagnoses, X.join(extra), complete_cases, report)
     report_features(X.loc[kept], report)
     return ReadCohort(
@@ -147,7 +149,7 @@ def _diagnoses(joined: Joined, label: str, classes: Classes, report: Report) -> 
     return text.map(fold).map(names).astype(pd.CategoricalDtype(order))
 
 
-def _copies_of(diagnoses: pd.Series, joined: Joined) -> list[str]:
+def _copies_of(label: str, diagnoses: pd.Series, joined: Joined) -> list[str]:
     """Columns with one value for each class, such as the name of a coded label."""
     n_classes = diagnoses.nunique()
 
@@ -157,7 +159,9 @@ def _copies_of(diagnoses: pd.Series, joined: Joined) -> list[str]:
             return False
         return len(set(zip(codes, diagnoses, strict=True))) == n_classes
 
-    return [column for column in joined.columns if is_copy(column)]
+    # Among a few subjects any two-valued column can match by chance, so there the name must too.
+    related = [c for c in joined.columns if set(words(c)) & set(words(label))]
+    return list(filter(is_copy, joined.columns if len(diagnoses) >= 50 else related))
 
 
 def _regions(
@@ -183,5 +187,5 @@ def _regions(
 
 def _read_inputs(source: Source, features: Encoding, scores: Encoding, path: Paths) -> pd.DataFrame:
     joined = join(source.read(path, Report()), Report())
-    present = Encoding({name: found for name, found in scores.levels.items() if joined.has(name)})
-    return features.apply(joined).join(present.apply(joined))
+    present = {name: categories for name, categories in scores.items() if joined.has(name)}
+    return encode(joined, features | present)

@@ -29,8 +29,14 @@ class Download:
             )
         return found[0] if found else None
 
+    def check_preferences(self) -> None:
+        headers = [header for found in self.kinds.values() for header in found]
+        for name in self.prefer:
+            if not any(_is_named(header, name) for header in headers):
+                raise ValueError(f"prefer names {name!r}, which is none of {listing(headers, 20)}.")
+
     def is_preferred(self, header: Header) -> bool:
-        return any(header.path.match(name) or header.sheet == name for name in self.prefer)
+        return any(_is_named(header, name) for name in self.prefer)
 
     def has(self, header: Header, kind: str) -> bool:
         return header in self.kinds.get(kind, [])
@@ -72,8 +78,5 @@ def survey(
     return Download(kinds, prefer)
 
 
-def check_preferences(download: Download) -> None:
-    headers = [header for found in download.kinds.values() for header in found]
-    for name in download.prefer:
-        if not any(map(Download({}, [name]).is_preferred, headers)):
-            raise ValueError(f"prefer names {name!r}, which is not among {listing(headers, 20)}.")
+def _is_named(header: Header, name: str) -> bool:
+    return header.path.match(name) or header.sheet == name

@@ -1,6 +1,7 @@
 """Which columns become features, and how categories become numbers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -8,17 +9,18 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
-from mtlrepro.datasets.readers.cells import is_text
+from mtlrepro.datasets.readers.cells import is_mostly_text
 from mtlrepro.datasets.readers.files import fold
 from mtlrepro.datasets.readers.report import Report, listing
 from mtlrepro.datasets.readers.source import Joined
+from mtlrepro.datasets.readers.table import Table
 
 MAX_LEVELS = 20
 MAX_MISSING_SHARE = 0.5
 ID_NAME = re.compile(
-    r"(subject|subj|sub|patient|participant|record|case|row|image|scan|site|study|s|pt|pat|r|p|e)"
+    r"(subject|subj|sub|patient|participant|record|case|row|image|scan|site|study|loni|lonis|s|pt|pat|r|p|e)"
     r"(u?id|no|num|number|#|names?)|subject|patient|participant|u?id|mrn|index|row|#|no\.?|\.+\d+"
-    r"|unnamed:?\d+"
+    r"|unnamed:?\d+|record|obs|nr|serial|barcode"
 )
 DATE_WORDS = {"date", "dob", "examdate", "rundate", "scandate", "visitdate", "birthdate"}
 DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*")
@@ -64,7 +66,8 @@ def choose_columns(
         raise ValueError(f"Column {both.pop()!r} has another role, so it cannot be a feature too.")
     asked = matching(joined, features) if features else joined.columns
     columns = [column for column in asked if column not in taken]
-    report.left_out([c for c in joined.columns if c not in {*asked, *taken}], "not asked for")
+    used = {*asked, *taken}
+    report.left_out([c for c in joined.columns if c not in used], "as not asked for")
     reasons = {"as excluded": matching(joined, exclude)}
     suspects = {
         "as ids or row numbers": [column for column in columns if _is_id(joined, column)],
@@ -95,44 +98,69 @@ def _is_id(joined: Joined, column: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Encoding:
-    """The feature columns in order, with the levels of each category, or None for numbers."""
+class Categories:
+    """The levels that a column had in training, and those that get a 0/1 column."""
 
-    levels: dict[str, list[str] | None]
+    known: list[str]
+    encoded: list[str]
 
-    def apply(self, joined: Joined) -> pd.DataFrame:
-        encoded = {}
-        for column, levels in self.levels.items():
-            if levels is None:
-                encoded[column] = joined.numbers(column).to_numpy()
-            else:
-                encoded |= _indicators(joined, column, levels)
-        return pd.DataFrame(encoded, joined.subjects)
+    def indicators(self, table: Table, column: str) -> dict[str, np.ndarray]:
+        keys = table.text(column).map(fold)
+        unknown = ~keys.isin(["", *map(fold, self.known)])
+        table.refuse(unknown, column, f"was not seen in training, which had {listing(self.known)}.")
+        return {
+            f"{column}={level}": np.where(keys == "", np.nan, keys == fold(level))
+            for level in self.encoded
+        }
+
+
+# The feature columns in order, each with its categories, or None for numbers.
+Encoding = dict[str, Categories | None]
+
+
+def encode(joined: Joined, encoding: Encoding) -> pd.DataFrame:
+    encoded = {}
+    for column, categories in encoding.items():
+        table = joined.holder(column)
+        if categories is None:
+            encoded[column] = table.numbers(column).to_numpy()
+        else:
+            encoded |= categories.indicators(table, column)
+    return pd.DataFrame(encoded, joined.subjects)
 
 
 def learn_encoding(
     joined: Joined, columns: Sequence[str], categorical: Sequence[str], report: Report
 ) -> Encoding:
     """Keep numbers and categories. Leave out what is mostly empty, dates and free text."""
-    categories = set(matching(joined, categorical))
-    levels: dict[str, list[str] | None] = {}
-    dropped: dict[str, list[str]] = {}
+    asked = set(matching(joined, categorical))
+    encoding: Encoding = {}
+    dropped = defaultdict(list)
     for column in columns:
-        cells = joined.first(column).cells[column]
-        if is_mostly_empty(cells):
-            dropped.setdefault("as mostly empty", []).append(column)
-        elif column not in categories and 2 * is_text(cells).sum() <= cells.count():
-            levels[column] = None
+        table = joined.first(column)
+        if is_mostly_empty(table.cells[column]):
+            dropped["as mostly empty"].append(column)
+        elif column not in asked and not is_mostly_text(table.cells[column]):
+            encoding[column] = None
+        elif reason := _why_not_categories(table.text(column), column in asked):
+            dropped[reason].append(column)
         else:
-            found = distinct_levels(joined.first(column).text(column))
-            if reason := _why_not_categories(found, cells.count(), column in categories):
-                dropped.setdefault(reason, []).append(column)
-            else:
-                levels[column] = found
-                report.note(f"Encoded {column!r} as categories: {listing(found, MAX_LEVELS)}.")
+            encoding[column] = _categories(table.text(column), column, report)
     for reason, names in dropped.items():
         report.left_out(names, reason)
-    return Encoding(levels)
+    return encoding
+
+
+def _categories(text: pd.Series, column: str, report: Report) -> Categories:
+    known, sizes = distinct_levels(text), text.map(fold).value_counts()
+    # A column for one subject's value teaches a model nothing, and would put that value in results.
+    shared = [level for level in known if sizes[fold(level)] > 1]
+    encoded = shared[-1:] if len(known) == 2 else shared
+    report.note(
+        f"{column!r} has the categories {listing(known, MAX_LEVELS)}."
+        f" Made a 0/1 column for: {listing(encoded, MAX_LEVELS) or 'none'}."
+    )
+    return Categories(known, encoded)
 
 
 def is_mostly_empty(cells: pd.Series | pd.DataFrame) -> pd.Series:
@@ -147,27 +175,17 @@ def distinct_levels(text: pd.Series) -> list[str]:
     return [levels[key] for key in sizes.sort_index().sort_values(kind="stable").index]
 
 
-def _why_not_categories(levels: list[str], n_filled: int, is_asked: bool) -> str | None:
+def _why_not_categories(text: pd.Series, is_asked: bool) -> str | None:
+    levels, n_filled = distinct_levels(text), (text != "").sum()
     if len(levels) < 2:
         return "as the same text for everyone"
     if is_asked:
         return None
     if all(map(DATE.fullmatch, levels)):
         return "as dates"
-    if len(levels) > min(MAX_LEVELS, max(3, n_filled // 2)):
+    if len(levels) > MAX_LEVELS or len(levels) == n_filled:
         return "as text with too many values to be categories"
     return None
-
-
-def _indicators(joined: Joined, column: str, levels: list[str]) -> dict[str, np.ndarray]:
-    table = joined.holder(column)
-    keys = table.text(column).map(fold)
-    unknown = ~keys.isin(["", *map(fold, levels)])
-    table.refuse(unknown, column, f"was not seen in training, which had {listing(levels)}.")
-    return {
-        f"{column}={level}": np.where(keys == "", np.nan, keys == fold(level))
-        for level in (levels[1:] if len(levels) == 2 else levels)
-    }
 
 
 def report_features(X: pd.DataFrame, report: Report, paper: int | None = None) -> None:

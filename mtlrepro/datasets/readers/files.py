@@ -18,13 +18,16 @@ import openpyxl
 
 from mtlrepro.datasets.readers.report import listing
 
-MAX_TEXT_BYTES = 2_000_000_000
+MAX_TEXT_BYTES = 5_000_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
 MAX_HEADER_ROW = 30
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 ENCODING = "utf-8-sig"
 FREESURFER_ID = re.compile(r"[lr]h\.[\w.]+\.\w+|measure:\w+", re.IGNORECASE)
 WORDLESS = re.compile(r"[\W\d]*(e[+-]?\d+)?", re.IGNORECASE)
+
+# Tried with the wrong separator, a whole row of a wide table is one field.
+csv.field_size_limit(2**31 - 1)
 
 
 def tidy(cell: object) -> str:
@@ -69,9 +72,25 @@ class Header:
                 return matches[0]
         return None
 
-    def rows(self) -> Iterator[Sequence[Any]]:
-        """The rows under the header."""
-        return islice(_rows(self.path, self.sheet, self.separator), self.row, None)
+    def rows(self) -> Iterator[tuple[int, Sequence[Any]]]:
+        """The numbered rows that hold anything. One of the wrong length would shift values."""
+        width, is_empty = len(self.columns), True
+        for number, row in enumerate(_rows(self.path, self.sheet, self.separator), 1):
+            if number <= self.row or not any(map(tidy, row)):
+                continue
+            if any(map(tidy, row[width:])) or (len(row) < width and self.sheet is None):
+                raise ValueError(
+                    f"{self}, row {number}: the header in row {self.row} has {width} cells, and"
+                    f" this row has {len(row)}. Mend or delete it."
+                )
+            is_empty = False
+            yield number, row
+        if is_empty:
+            raise ValueError(f"{self} has no rows under its header.")
+
+    @cached_property
+    def row_numbers(self) -> list[int]:
+        return [number for number, _ in self.rows()]
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -149,16 +168,11 @@ def _rows(path: Path, sheet: str | None, separator: str) -> Iterator[Sequence[An
             yield from workbook[sheet].iter_rows(values_only=True)
         return
     with path.open(encoding=ENCODING) as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
         try:
-            yield from reader
+            yield from csv.reader(file, delimiter=separator, skipinitialspace=True)
         except UnicodeDecodeError:
             raise ValueError(
                 f'{path.name} is not UTF-8 text. Save it again as "CSV UTF-8" or as xlsx.'
-            ) from None
-        except csv.Error as error:
-            raise ValueError(
-                f"{path.name}, line {reader.line_num}: {error}. Is a quote left open above?"
             ) from None
 
 

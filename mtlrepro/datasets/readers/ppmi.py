@@ -9,12 +9,18 @@ from pathlib import Path
 import pandas as pd
 
 from mtlrepro.datasets.readers.diagnosis import aal_coordinates, keep_classified
-from mtlrepro.datasets.readers.download import Download, check_preferences, survey
+from mtlrepro.datasets.readers.download import Download, survey
 from mtlrepro.datasets.readers.features import is_id_name, is_mostly_empty, report_features, words
 from mtlrepro.datasets.readers.files import Header, fold
 from mtlrepro.datasets.readers.report import ReadCohort, Report, listing
 from mtlrepro.datasets.readers.source import Names, as_list
-from mtlrepro.datasets.readers.table import Table, numbered, read_table, shared_subjects
+from mtlrepro.datasets.readers.table import (
+    Table,
+    numbered,
+    read_table,
+    shared_subjects,
+    without_copies,
+)
 from mtlrepro.datasets.shipped import aal_regions
 from mtlrepro.datasets.simulated_diagnosis import PPMI_CLASSES
 
@@ -84,7 +90,7 @@ def read_ppmi(
     if unknown := [name for name in names if name not in SCORES]:
         raise ValueError(f"scores must be among {listing(SCORES)}, not {unknown[0]!r}.")
     download = survey_ppmi(folder, as_list(prefer))
-    check_preferences(download)
+    download.check_preferences()
     status = download.pick("status") or download.pick(CURATED)
     missing = _missing_tissues(download) + [
         f"the {SCORES[name][0][0]} table for {name}" for name in names if not _forms(download, name)
@@ -146,15 +152,23 @@ def _kind(header: Header) -> str | None:
 
 
 def _read(header: Header, columns: Sequence[str], report: Report) -> Table:
-    return numbered(read_table(header, "PATNO", [*VISIT, *columns], report))
+    """The rows at baseline or screening, or all of them if the table has no visits."""
+    table = numbered(read_table(header, "PATNO", [*VISIT, *columns], report))
+    if header.find(*VISIT):
+        table = table.take(_visits(table).isin(["bl", "sc"]))
+        report.count(len(table), "of them at BL or SC")
+    return table
 
 
-def _at_baseline(table: Table, values: pd.DataFrame) -> pd.DataFrame:
-    """Each subject's filled row of `values`: at BL, or else at SC, where the table has visits."""
-    rows = values.dropna(how="all").assign(subject=table.subjects, visit="bl")
-    if visit := table.header.find(*VISIT):
-        rows["visit"] = table.text(visit).map(fold)
-    rows = rows[rows["visit"].isin(["bl", "sc"])].drop_duplicates()
+def _visits(table: Table) -> pd.Series:
+    column = table.header.find(*VISIT)
+    return table.text(column).map(fold) if column else pd.Series("bl", table.cells.index)
+
+
+def _at_baseline(table: Table, values: pd.DataFrame, report: Report) -> pd.DataFrame:
+    """Each subject's filled row of `values`: at BL, or else at SC."""
+    rows = values.assign(subject=table.subjects, visit=_visits(table))[values.notna().any(axis=1)]
+    rows = without_copies(rows, table, report)
     table.take(rows.index).refuse_repeats(rows["visit"], what="visit of one subject, and differ")
     first = rows.sort_values(["subject", "visit"]).drop_duplicates("subject")
     return first.set_index("subject").drop(columns="visit")
@@ -171,7 +185,7 @@ def _diagnoses(header: Header, report: Report) -> pd.Series:
     names = groups.map(fold).map({code: name for name in CLASSES for code in CLASSES[name]})
     report.left_out(sorted(set(groups[names.isna()])), "subjects whose cohort is")
     report.note("COHORT 2 is NC, 3 is SWEDD, 4 is PROD and 1 is PD.")
-    diagnoses = _at_baseline(table, names.to_frame("diagnosis"))["diagnosis"]
+    diagnoses = _at_baseline(table, names.to_frame("diagnosis"), report)["diagnosis"]
     report.count(len(diagnoses), "subjects in the four classes")
     return diagnoses.astype(pd.CategoricalDtype(list(CLASSES)))
 
@@ -195,7 +209,7 @@ def _clinical(
             table = _read(header, [item for form in forms for item in form.items], report)
             table = table.take(table.subjects.isin(subjects))
             for form in (form for form in forms if header.find(*form.items)):
-                totals = _at_baseline(table, _total(table, form).to_frame(name))[name]
+                totals = _at_baseline(table, _total(table, form).to_frame(name), report)[name]
                 clinical[name] = clinical[name].fillna(totals)
                 items = " + ".join(f"(1 - {i})" if i in form.reverse else i for i in form.items)
                 report.note(f"The {name} score is {items} in {header}; at BL, or else at SC.")
@@ -222,7 +236,7 @@ def _tissues(download: Download, report: Report) -> pd.DataFrame:
         columns = _region_columns(header, report)
         table = _read(header, list(columns.values()), report)
         means = {f"{tissue}_{region}": table.numbers(name) for region, name in columns.items()}
-        blocks[str(header)] = _at_baseline(table, pd.DataFrame(means).copy())
+        blocks[str(header)] = _at_baseline(table, pd.DataFrame(means), report)
     subjects = shared_subjects({name: block.index for name, block in blocks.items()})
     report.count(len(subjects), "subjects in all three tissue tables")
     return pd.concat([block.loc[subjects] for block in blocks.values()], axis=1)

@@ -10,13 +10,14 @@ from mtlrepro.datasets.cohort import BASELINE
 from mtlrepro.datasets.readers.features import (
     Encoding,
     choose_columns,
+    encode,
     learn_encoding,
     report_features,
 )
 from mtlrepro.datasets.readers.files import no_column, tidy
-from mtlrepro.datasets.readers.future import future_columns
+from mtlrepro.datasets.readers.future import future_in_long, future_in_wide
 from mtlrepro.datasets.readers.report import ReadCohort, Report, listing
-from mtlrepro.datasets.readers.source import Joined, Names, Paths, Source, as_list, join
+from mtlrepro.datasets.readers.source import Names, Paths, Source, as_list, join
 from mtlrepro.datasets.readers.table import Table, shared_subjects
 from mtlrepro.datasets.readers.visits import ByLabel, ByTime, by_label, by_time
 
@@ -90,24 +91,25 @@ def read_progression(
         measure = _measure([*targets, *as_list(score)])
         if score and joined.spelling(score) in Y:
             Y = Y.drop(columns=joined.spelling(score))
+        future = future_in_wide(joined.columns, list(Y))
     else:
         schedule = _schedule(tables, visit, first, later, window, report)
         score = measure = targets[0]
         joined = join(_at_baseline(tables, schedule, report), report)
         Y = _follow_ups(tables, schedule, score, report)
+        future = future_in_long(joined.columns, visit, schedule.visits)
 
     start = joined.numbers(score).rename(BASELINE) if score else None
     joined = joined.keep(keep_scored(joined.subjects, start, Y, complete_cases, report))
-    future = future_columns(joined.columns, targets if visit is None else [])
     suspects = {"as named for a later visit or an outcome": future}
     outcomes = [*targets, *as_list(score), *as_list(visit)]
     columns = choose_columns(
         joined, as_list(features), as_list(exclude), outcomes, suspects, report
     )
     encoding = learn_encoding(joined, columns, as_list(categorical), report)
-    X = encoding.apply(joined)
+    X = encode(joined, encoding)
     if visit is not None and not features:
-        _report_unchanging(tables, list(encoding.levels), report)
+        _report_unchanging(tables, list(encoding), report)
     report_features(X, report)
     return ReadCohort(
         name=name,
@@ -201,15 +203,15 @@ def _schedule(
 def _at_baseline(tables: list[Table], schedule: Schedule, report: Report) -> list[Table]:
     """The baseline rows of the long tables, and the other tables whole."""
     long = _long(tables, schedule.column)
-    early = schedule.baseline_rows(long)
+    early = [table for table in schedule.baseline_rows(long) if len(table)]
     for table in early:
-        report.count(len(table), f"baseline rows in {table.header}, its only source of features")
-    if long and not any(map(len, early)):
+        report.count(len(table), f"baseline rows give the features of {table.header}")
+    if long and not early:
         raise ValueError(
             f"No row of {long[0].header} is at the baseline, going by column {schedule.column!r}."
             ' Set baseline: with times, "first" is each subject\'s first row.'
         )
-    return [*filter(len, early), *(t for t in tables if not t.header.find(schedule.column))]
+    return [*early, *(t for t in tables if not t.header.find(schedule.column))]
 
 
 def _follow_ups(
@@ -220,7 +222,7 @@ def _follow_ups(
         raise no_column(target, [table.header for table in long])
     Y = pd.DataFrame(columns=schedule.visits, dtype=float)
     for table in holders:
-        scored = table.take(table.numbers(target).notna())
+        scored = table.only(target, schedule.column).take(table.numbers(target).notna())
         visits = schedule.follow_ups(long, scored)
         report.count(len(visits), f"scored rows in {table.header} are at a follow-up")
         Y = add_scores(Y, scored.take(visits.index), target, visits)
@@ -255,8 +257,8 @@ def _read_inputs(
 ) -> pd.DataFrame:
     report = Report()
     tables = source.read(path, report)
-    joined: Joined = join(_at_baseline(tables, schedule, report) if schedule else tables, report)
-    inputs = encoding.apply(joined)
+    joined = join(_at_baseline(tables, schedule, report) if schedule else tables, report)
+    inputs = encode(joined, encoding)
     if score and joined.has(score):
         return inputs.join(joined.numbers(score).rename(f"baseline {measure}"))
     return inputs

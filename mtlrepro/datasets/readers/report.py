@@ -29,11 +29,8 @@ class Report:
         self.counts.append(f"{number:>9,}  {what}" + (f" (paper: {paper})" if paper else ""))
 
     def __str__(self) -> str:
-        choices = [
-            textwrap.fill(choice, 92, initial_indent="  - ", subsequent_indent="    ")
-            for choice in self.choices
-        ]
-        return "\n".join(["Choices", *choices, "Counts", *self.counts])
+        wrapper = textwrap.TextWrapper(92, "  - ", "    ", break_on_hyphens=False)
+        return "\n".join(["Choices", *map(wrapper.fill, self.choices), "Counts", *self.counts])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

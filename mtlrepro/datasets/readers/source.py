@@ -137,6 +137,8 @@ class Joined:
 def join(tables: Sequence[Table], report: Report) -> Joined:
     for table in tables:
         table.refuse_repeats()
-    subjects = shared_subjects({str(table.header): table.subjects for table in tables})
+    # Files in two folders can have one name.
+    groups = {f"table {n}, {table.header}": table.subjects for n, table in enumerate(tables, 1)}
+    subjects = shared_subjects(groups, " If only a prefix differs, set match_numbers.")
     report.count(len(subjects), "subjects in every table" if len(tables) > 1 else "subjects")
     return Joined(list(tables), subjects).keep(subjects)

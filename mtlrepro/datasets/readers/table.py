@@ -40,6 +40,10 @@ class Table:
         """The rows with these numbers, or those where a mask is true."""
         return replace(self, cells=self.cells.loc[rows], subjects=self.subjects.loc[rows])
 
+    def only(self, *names: str) -> "Table":
+        """These columns alone, which makes `take` cheap."""
+        return replace(self, cells=self.cells[list(dict.fromkeys(map(self.column, names)))])
+
     def of(self, subjects: pd.Index) -> "Table":
         """The row of each of `subjects`, in their order."""
         return self.take(self.subjects.index[pd.Index(self.subjects).get_indexer(subjects)])
@@ -155,17 +159,24 @@ def _final_number(name: str) -> int | None:
     return int(found[0]) if found else None
 
 
-def shared_subjects(groups: dict[str, pd.Series | pd.Index]) -> pd.Index:
+def without_copies(rows: pd.DataFrame, table: Table, report: Report) -> pd.DataFrame:
+    """`rows`, which were taken from `table`, without those that only repeat another."""
+    is_copy = rows.duplicated()
+    report.left_out(rows.index[is_copy], f"as repeats, these rows of {table.header}")
+    return rows[~is_copy]
+
+
+def shared_subjects(groups: dict[str, pd.Series | pd.Index], advice: str = "") -> pd.Index:
     """The subjects that every group has, in the order of the first."""
     (so_far, subjects), *others = ((name, pd.Index(group)) for name, group in groups.items())
     for name, other in others:
         if not subjects.isin(other).any():
             raise ValueError(
                 f"No subject is in both {so_far} ({_sample(subjects)})"
-                f" and {name} ({_sample(other)})."
+                f" and {name} ({_sample(other)}).{advice}"
             )
         so_far, subjects = f"{so_far} with {name}", subjects[subjects.isin(other)]
-    return subjects.rename("subject")
+    return pd.Index(subjects.tolist(), name="subject")
 
 
 def _sample(subjects: pd.Index) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mtlrepro.datasets.readers.cells import is_text
+from mtlrepro.datasets.readers.cells import is_mostly_text
 from mtlrepro.datasets.readers.files import fold, tidy
 from mtlrepro.datasets.readers.report import Report, listing
 from mtlrepro.datasets.readers.table import Table
@@ -122,21 +122,20 @@ class ByTime:
 
     def _elapsed(self, tables: Sequence[Table], table: Table) -> pd.Series:
         times = self._times(table)
-        table.take(times.notna()).refuse_repeats(times, what="time and subject")
+        table.only().take(times.notna()).refuse_repeats(times, what="time and subject")
         if self.start is not None:
             return times - self.start
         every = pd.concat([self._times(other).set_axis(other.subjects) for other in tables])
         return times - table.subjects.map(every.groupby(level=0).min())
 
     def _times(self, table: Table) -> pd.Series:
-        if has_dates(table, self.column):
+        if _has_dates(table, self.column):
             return (table.dates(self.column) - pd.Timestamp(0)) / pd.Timedelta(days=1)
         return table.numbers(self.column)
 
 
-def has_dates(table: Table, column: str) -> bool:
-    cells = table.cells[table.column(column)]
-    return 2 * is_text(cells).sum() > cells.count()
+def _has_dates(table: Table, column: str) -> bool:
+    return is_mostly_text(table.cells[table.column(column)])
 
 
 def by_time(
@@ -150,7 +149,7 @@ def by_time(
     times = sorted({float(visit) for visit in visits if NUMBER.fullmatch(visit)})
     if not visits or len(times) < len(visits) or times[0] < 0 or not window >= 0:
         raise ValueError("With a window of 0 or more, visits must list times after the baseline.")
-    baseline = baseline or ("first" if has_dates(tables[0], column) else "0")
+    baseline = baseline or ("first" if _has_dates(tables[0], column) else "0")
     if baseline != "first" and not NUMBER.fullmatch(baseline):
         raise ValueError(f'With a window, baseline must be a time or "first", not {baseline!r}.')
     start = None if baseline == "first" else float(baseline)
