@@ -157,8 +157,7 @@ def assess(method: Method, choice: Choice, split: Split, search: Search) -> Outc
 
 def _rank(method: Method, train: Subjects, grid: np.ndarray, search: Search) -> Ranking:
     if method.selector is None:
-        importances = np.full((1, train.X.shape[1]), float(method.uses_features))
-        return Ranking(importances, np.empty(0), np.empty(0, dtype=bool))
+        return Ranking.without_fits(np.full((1, train.X.shape[1]), float(method.uses_features)))
     return method.selector(training_data(train, search.one_hot), grid)
 
 

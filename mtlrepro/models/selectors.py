@@ -33,6 +33,10 @@ class Ranking(NamedTuple):
         gaps = np.concatenate([path.relative_gaps for path in paths])
         return cls(importances, gaps, np.concatenate([path.converged for path in paths]))
 
+    @classmethod
+    def without_fits(cls, importances: np.ndarray) -> "Ranking":
+        return cls(importances, np.empty(0), np.empty(0, dtype=bool))
+
 
 def elastic_net(data: Training, grid: np.ndarray) -> Ranking:
     """‖y − Xw‖² + α‖w‖₁ + β‖w‖² on all views side by side."""

@@ -123,7 +123,7 @@ def admm(
 @kernel
 def _consensus(first: Copy, rho_first: float, second: Copy, rho_second: float) -> np.ndarray:
     """The point towards which the two copies and their prices pull W."""
-    W = np.empty(first.W.shape)
+    W = np.empty_like(first.W)
     for i in range(W.shape[0]):
         for j in range(W.shape[1]):
             pull = rho_first * first.W[i, j] + rho_second * second.W[i, j]

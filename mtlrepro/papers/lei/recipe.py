@@ -1,0 +1,69 @@
+"""The algorithm that Lei et al. print, set against the exact solution of their Eq. 5."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from mtlrepro.datasets.cohort import Cohort
+from mtlrepro.evaluation.parallel import parallel_map
+from mtlrepro.evaluation.scaling import standardise
+from mtlrepro.models import SparseLowRank, from_paper_scale
+from mtlrepro.papers.lei.protocol import Plan, subjects_of
+from mtlrepro.penalties import L1, TraceNorm
+
+
+def printed_recipe(
+    X: np.ndarray,
+    y: np.ndarray,
+    alpha_l1: float,
+    alpha_trace: float,
+    n_views: int,
+    start: np.ndarray | None = None,
+    max_iter: int = 2000,
+) -> np.ndarray:
+    """A gradient step, Eq. 6 and then Eq. 7, until W (regions × views) stops moving.
+
+    The paper gives no step size. This takes the usual one, and scales both thresholds by it.
+    """
+    views = np.array(np.hsplit(X - X.mean(axis=0), n_views))
+    grams, cross = views.mT @ views / len(X), (views.mT @ y).T / len(X)
+    step = 1 / (np.linalg.eigvalsh(grams).max() or 1)
+    W = np.zeros(cross.shape) if start is None else start
+    for _ in range(max_iter):
+        gradient = (grams @ W.T[..., None])[..., 0].T - cross
+        sparse = L1(alpha_l1).prox(W - step * gradient, step)
+        W, previous = TraceNorm(alpha_trace).prox(sparse, step), W
+        if np.abs(W - previous).max() <= 1e-9 * np.abs(W).max():
+            break
+    return W
+
+
+def compare_recipe(cohort: Cohort, plan: Plan) -> pd.DataFrame:
+    """Start the recipe at the optimum, where a solver of Eq. 5 would stay, all over the grid."""
+    subjects, weights = subjects_of(cohort), plan.search.weights
+    data = standardise(subjects.X, subjects.X), subjects.labels + 1.0, subjects.n_views
+    jobs = [(*data, alpha, beta) for alpha, beta in product(weights, weights)]
+    rows = parallel_map(_compare, jobs, n_jobs=plan.n_jobs, description="Printed recipe")
+    return pd.DataFrame(rows)
+
+
+def _compare(
+    X: np.ndarray, y: np.ndarray, n_views: int, alpha: float, beta: float
+) -> dict[str, float]:
+    l1, trace = from_paper_scale(alpha, len(X)), from_paper_scale(beta, len(X))
+    exact = SparseLowRank(l1, trace, n_views, tol=1e-9).fit(X, y)
+    W = printed_recipe(X, y, l1, trace, n_views, start=exact.coef_.T)
+    residuals = [
+        y - y.mean() - view @ w for view, w in zip(np.hsplit(X, n_views), W.T, strict=True)
+    ]
+    loss = np.sum(np.square(residuals)) / (2 * len(X))
+    objective = loss + L1(l1).value(W) + TraceNorm(trace).value(W)
+    return {
+        "alpha": alpha,
+        "beta": beta,
+        "excess": objective / exact.objective_ - 1,
+        "gap": exact.dual_gap_ / exact.objective_,
+        "exact non-zeros": int(np.count_nonzero(exact.coef_)),
+        "recipe non-zeros": int(np.sum(np.abs(W) > 1e-12 * np.abs(W).max())),
+    }

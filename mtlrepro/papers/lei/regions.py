@@ -1,0 +1,51 @@
+"""From the weights of features to the most distinctive regions."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from mtlrepro.datasets.cohort import Cohort
+from mtlrepro.models.sparse_low_rank import strongest
+from mtlrepro.papers.lei.runner import Run
+
+N_TOP = 10
+
+
+def top_regions(
+    cohort: Cohort, run: Run, methods: Iterable[str], n_top: int = N_TOP
+) -> pd.DataFrame:
+    """Each method's best regions by mean relevance over the folds.
+
+    `relevance` is 1 for a fold's best region, and `stability` is the share of folds in which a
+    region is among the best. `affected` and x, y, z are there if the cohort knows them.
+    """
+    regions, tables = _regions(cohort), []
+    for method in methods:
+        folds = np.array([_relevance(cohort, o.importances) for o in run.of_method(method)])
+        listed = np.concatenate([strongest(fold, n_top) for fold in folds])
+        stability = np.bincount(listed, minlength=len(regions)) / len(folds)
+        table = regions.assign(method=method, relevance=folds.mean(axis=0), stability=stability)
+        tables.append(table.nlargest(n_top, "relevance"))
+    return pd.concat(tables, ignore_index=True)
+
+
+def true_share(cohort: Cohort, importances: np.ndarray) -> float:
+    """The share of one fit's top ten places that go to regions which the simulator shifted."""
+    top = strongest(_relevance(cohort, importances), N_TOP)
+    return _regions(cohort)["affected"].iloc[top].sum() / N_TOP
+
+
+def _relevance(cohort: Cohort, importances: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(importances.reshape(max(1, len(cohort.views)), -1), axis=0)
+    return lengths / (lengths.max() or 1)
+
+
+def _regions(cohort: Cohort) -> pd.DataFrame:
+    first_view = cohort.X.columns[: cohort.X.shape[1] // max(1, len(cohort.views))]
+    regions = pd.DataFrame({"region": [str(cohort.labels.get(c, c)) for c in first_view]})
+    if cohort.true_coef is not None:
+        regions["affected"] = cohort.true_coef.to_numpy().any(axis=1)
+    if cohort.coordinates is not None:
+        regions[["x", "y", "z"]] = cohort.coordinates[["x", "y", "z"]].to_numpy()
+    return regions
