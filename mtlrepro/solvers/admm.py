@@ -147,6 +147,8 @@ def admm(
         objective, gap, _ = certify(
             norm, prox, term, gram.cross, gram.energy, W, correlation, witness, at_witness
         )
+        if term.ignores_level and not gram.is_levelled(at_witness):
+            gap = objective  # zero is the only lower bound that is left
         allowed = allowed_gap(objective, gram.energy / 2, tol)
         if gap <= allowed or n_iter >= max_iter:
             return Solution(W, witness, at_witness, objective, gap, n_iter, gap <= allowed)

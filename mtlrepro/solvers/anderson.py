@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlrepro.penalties.group import length
 from mtlrepro.penalties.jit import kernel
 
 MEMORY = 8
 TOLERATED_RISE = 1.2
+LONGEST_JUMP = 0.25  # in lengths of the state
 
 
 class History(NamedTuple):
@@ -47,12 +49,18 @@ def accelerate(history: History, count: int, state: np.ndarray, residual: np.nda
             state[i] = iterates[before, i]
         return 0
     weights = mixing_weights(products, size)
-    for i in range(len(state)):
-        state[i] = 0.0
+    jump = np.zeros(len(state))
     for k in range(size):
-        weight = weights[k]
+        weight = weights[k] - (k == now)
         for i in range(len(state)):
-            state[i] += weight * iterates[k, i]
+            jump[i] += weight * iterates[k, i]
+    # Where the objective is flat, as between duplicated features, the jump could be endless.
+    share = min(
+        1.0,
+        LONGEST_JUMP * length(state[: len(residual)]) / (length(jump[: len(residual)]) + 1e-300),
+    )
+    for i in range(len(state)):
+        state[i] += share * jump[i]
     return count + 1
 
 

@@ -52,6 +52,10 @@ class Gram:
         """W with the best constant added to each feature's weights, by least squares."""
         return W + self._pooled_inverse @ self.correlation(W).mean(axis=0)
 
+    def is_levelled(self, correlation: np.ndarray) -> bool:
+        """False if features are so nearly collinear that the Gram matrix cannot level them."""
+        return np.abs(correlation.mean(axis=0) / self.units).max() <= 1e-10 * self.energy**0.5
+
     @cached_property
     def _pooled_inverse(self) -> np.ndarray:
         units = np.outer(self.units, self.units)

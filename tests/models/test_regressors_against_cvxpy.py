@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from mtlrepro import FusedSparseGroupLasso, TaskwiseLasso, TaskwiseRidge, TemporalGroupLasso
 from tests.regression_cases import MODELS, assert_certified, make_data
@@ -76,6 +77,20 @@ def test_constant_and_duplicated_columns_and_a_constant_task(model):
     model = clone(model)
     assert_certified(model, X, Y)
     assert np.abs(model.coef_[:, 5]).max() < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_extrapolation_does_not_run_away_between_duplicated_features(seed):
+    X, Y = make_data(60, 5, n_tasks=1, independence=0.1, noise=1.0, seed=161 + seed)
+    X[:, -2:] = X[:, :2]
+    assert_certified(TaskwiseLasso(1e-3), X, Y)
+
+
+def test_no_certificate_where_a_gram_matrix_cannot_tell_free_features_apart():
+    X, Y = make_data(independence=1e-8)
+    with pytest.warns(ConvergenceWarning):
+        model = FusedSparseGroupLasso(0, 0.05, 0, max_iter=200).fit(X, Y)
+    assert model.dual_gap_ == model.objective_
 
 
 @all_models
