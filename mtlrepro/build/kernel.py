@@ -73,7 +73,7 @@ def open_kernel(environment: Mapping[str, str]) -> Iterator[Kernel]:
     # The parameters are checked already, and papermill takes some well-typed ones for unknown.
     logging.getLogger("papermill").setLevel(logging.ERROR)
     # A log has no use for a bar that is redrawn ten times a second.
-    pace = {} if sys.stderr.isatty() else {"TQDM_MININTERVAL": "60"}
+    bars = {} if sys.stderr.isatty() else {"TQDM_DISABLE": "1"}
     with tempfile.TemporaryDirectory() as sockets:
         manager = KernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
@@ -82,8 +82,8 @@ def open_kernel(environment: Mapping[str, str]) -> Iterator[Kernel]:
             transport="ipc" if os.name == "posix" else "tcp",
         )
         manager.start_kernel(
-            env={**pace, **os.environ, "MPLBACKEND": "inline", **environment},
-            extra_arguments=["--HistoryManager.hist_file=:memory:"],
+            env={**bars, **os.environ, "MPLBACKEND": "inline", **environment},
+            extra_arguments=["--HistoryManager.hist_file=:memory:", "--colors=nocolor"],
         )
         try:
             yield Kernel(manager)

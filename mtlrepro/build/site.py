@@ -1,6 +1,5 @@
 """Make the site: execute the chapters, fill the pages, and hand them to Jupyter Book."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from mtlrepro.build.errors import BuildError
 from mtlrepro.build.kernel import Kernel
 from mtlrepro.build.pages import Pages
 from mtlrepro.build.sources import find_exhibits, find_pages, is_chapter
-from mtlrepro.report.folders import write_files
+from mtlrepro.report.folders import read_files, write_files
 
 COLAB_SETUP = """\
 import sys
@@ -37,27 +36,18 @@ def make(
     pages = [page.resolve() for page in preview] or find_pages(source.resolve())
     config = _read_config(source)
     filler = Pages(find_exhibits(source), saved)
-    files = _assets(book) | _results(saved)
+    files = _assets(book, saved) | {
+        "_config.yml": yaml.safe_dump(config).encode(),
+        "_toc.yml": _contents(source, [_name(page, book) for page in pages if preview]),
+    }
     files |= {_name(p, book): filler.fill(p).encode() for p in pages if not is_chapter(p)}
-    files["_config.yml"] = yaml.safe_dump(config).encode()
-    files["_toc.yml"] = _contents(source, [_name(page, book) for page in pages if preview])
 
-    # Results that were saved from JupyterLab come without their notebook.
-    kept = [path for folder in saved.values() for path in folder.glob("notebook.ipynb")]
-    executed = {f"notebooks/{path.parent.name}.ipynb": _folded(path) for path in kept}
+    executed = _executed_exhibits(saved)
     for page in filter(is_chapter, pages):
-        name = _name(page.with_suffix(".ipynb"), book)
-        with tempfile.TemporaryDirectory() as scratch:
-            executed[name] = kernel.execute(
-                page.stem, notebooks.read_chapter(page), Path(scratch), {}
-            )
+        executed[_name(page.with_suffix(".ipynb"), book)] = _execute_chapter(page, kernel)
     files |= {name: nbformat.writes(notebook).encode() for name, notebook in executed.items()}
 
-    # Sphinx pickles absolute paths, so it works outside the output folder.
-    with tempfile.TemporaryDirectory() as folder:
-        write_files(Path(folder), files)
-        _run_jupyter_book(Path(folder), strict=not preview)
-        shutil.copytree(Path(folder, "_build", "html"), target, copy_function=shutil.copyfile)
+    write_files(target, _run_jupyter_book(files, strict=not preview))
     url = config["repository"]["url"]
     write_files(target / "_sources", {name: _download(nb, url) for name, nb in executed.items()})
 
@@ -84,17 +74,22 @@ def _contents(source: Path, preview: list[str]) -> bytes:
     return yaml.safe_dump({"format": "jb-book", "root": root, **chapters}).encode()
 
 
-def _assets(book: Path) -> dict[str, bytes]:
-    paths = [path for path in book.rglob("*") if path.is_file() and path.suffix != ".md"]
-    return {_name(path, book): path.read_bytes() for path in paths}
+def _assets(book: Path, saved: Mapping[str, Path]) -> dict[str, bytes]:
+    files = {name: data for name, data in read_files(book).items() if not name.endswith(".md")}
+    for exhibit, folder in saved.items():
+        files |= {f"results/{exhibit}/{name}": data for name, data in read_files(folder).items()}
+    return files
 
 
-def _results(saved: Mapping[str, Path]) -> dict[str, bytes]:
-    return {
-        f"results/{name}/{file.name}": file.read_bytes()
-        for name, folder in saved.items()
-        for file in folder.glob("*.*")
-    }
+def _execute_chapter(page: Path, kernel: Kernel) -> NotebookNode:
+    with tempfile.TemporaryDirectory() as scratch:
+        return kernel.execute(page.stem, notebooks.read_chapter(page), Path(scratch), {})
+
+
+def _executed_exhibits(saved: Mapping[str, Path]) -> dict[str, NotebookNode]:
+    # Results that were saved from JupyterLab come without their notebook.
+    kept = [path for folder in saved.values() for path in folder.glob("notebook.ipynb")]
+    return {f"notebooks/{path.parent.name}.ipynb": _folded(path) for path in kept}
 
 
 def _folded(path: Path) -> NotebookNode:
@@ -114,14 +109,16 @@ def _download(notebook: NotebookNode, url: str) -> bytes:
     return nbformat.writes(notebook).encode()
 
 
-def _run_jupyter_book(folder: Path, strict: bool) -> None:
+def _run_jupyter_book(files: Mapping[str, bytes], strict: bool) -> dict[str, bytes]:
+    """Turn sources into a site. Sphinx pickles absolute paths, so it works in a scratch folder."""
     print("Jupyter Book", file=sys.stderr, flush=True)
-    program = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-    options = ["--warningiserror", "--keep-going"] if strict else []
-    done = subprocess.run(
-        [*program, "build", ".", "--quiet", *options], cwd=folder, capture_output=True, text=True
-    )
-    warnings = done.stderr.partition("Traceback")[0].strip() or done.stderr
-    print(warnings.replace(str(folder), "book"), end="\n" * bool(warnings), file=sys.stderr)
-    if done.returncode:
-        raise BuildError("Jupyter Book failed, for the reasons above")
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", "."]
+    command += ["--quiet", *["--warningiserror", "--keep-going"] * strict]
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), files)
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        warnings = done.stderr.partition("Traceback")[0] or done.stderr
+        sys.stderr.write(warnings.replace(folder, "book"))
+        if done.returncode:
+            raise BuildError("Jupyter Book failed, for the reasons above")
+        return read_files(Path(folder, "_build", "html"))

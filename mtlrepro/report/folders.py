@@ -62,6 +62,10 @@ def check_replaceable(folder: Path) -> None:
             raise FileExistsError(f"{folder / name} has been edited: move it or delete it")
 
 
+def read_files(folder: Path) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in _files(folder)}
+
+
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
