@@ -43,7 +43,7 @@ class Search:
 
     weights: tuple[float, ...] = tuple(2.0**k for k in range(5, -6, -1))
     feature_counts: tuple[int, ...] = (5, 10, 20, 40, 80)
-    svm_alphas: tuple[float, ...] = tuple(4.0**k for k in range(1, -5, -1))
+    svm_alphas: tuple[float, ...] = (4.0, 1.0, 0.25, 0.06, 0.015, 0.004, 0.001)
     n_folds: int = 5
     one_hot: bool = False
     p: float = 1.0

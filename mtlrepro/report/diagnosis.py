@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 
 from mtlrepro.report.style import COLOURS, CYCLE, colour, plain
@@ -41,7 +42,7 @@ def plot_intervals(
     keys = dict(zip(classifiers, LOOKS, strict=False))
     keys |= {"printed for PPMI": {"marker": "x"}} if "printed" in summary else {}
     handles = [Line2D([], [], color=INK, ls="", label=key, **look) for key, look in keys.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles))
     return figure
 
 
@@ -58,7 +59,7 @@ def plot_roc(curves: pd.DataFrame) -> Figure:
         ax.set(title=classifier, xlabel="false positive rate", aspect=1)
         ax.margins(0.01)
     axes[0, 0].set_ylabel("true positive rate")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure
 
 
@@ -67,7 +68,7 @@ def plot_confusions(confusions: Mapping[str, pd.DataFrame]) -> Figure:
     figure, axes = plt.subplots(1, len(confusions), figsize=(WIDTH, 3.4), squeeze=False)
     for ax, (title, counts) in zip(axes[0], confusions.items(), strict=True):
         shares = 100 * counts.div(counts.sum(axis=1), axis=0)
-        image = _draw_cells(ax, shares, counts.astype(str), vmax=100)
+        image = _draw_cells(ax, shares, counts.astype(str), 0, 100)
         ax.set(title=title, xlabel="predicted class", ylabel="true class")
     figure.colorbar(image, ax=axes, label="% of the true class", shrink=0.8)
     return figure
@@ -84,7 +85,7 @@ def plot_label_noise(summary: pd.DataFrame) -> Figure:
         ax.set(title=metric, xlabel="wrong training labels (%)", xticks=100 * rows["noise"])
         ax.grid(axis="y")
     axes[0, 0].set_ylabel("per cent")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return figure
 
 
@@ -97,25 +98,25 @@ def plot_specificity_limits(limits: pd.DataFrame) -> Figure:
     ax.set_yticks(y, [", ".join(key) for key in limits.index])
     ax.set(xlabel="SPEC (%)", ylim=(len(y) - 0.5, -0.5), xlim=(limits["lowest"].min() - 1, 100))
     ax.grid(axis="x")
-    figure.legend(loc="outside lower center", ncols=2)
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 
 def plot_recipe(comparison: pd.DataFrame) -> Figure:
     """Map the printed recipe's `excess` and its needless non-zeros over `alpha` and `beta`."""
     cells = comparison.assign(
-        percent=100 * comparison["excess"].clip(0),
+        digits=np.log10(comparison["excess"].clip(1e-9)),
         surplus=comparison["recipe non-zeros"] - comparison["exact non-zeros"],
     )
     panels = {
-        "Objective above the optimum (%)": ("percent", "{:.2f}"),
-        "Non-zeros beyond the optimum's": ("surplus", "{:.0f}"),
+        "log₁₀ of the relative excess in objective": ("digits", -9, -1),
+        "Non-zeros beyond the optimum's": ("surplus", 0, max(1, cells["surplus"].max())),
     }
     figure, axes = plt.subplots(1, 2, figsize=(WIDTH, 3.6))
-    for ax, (title, (column, form)) in zip(axes, panels.items(), strict=True):
+    for ax, (title, (column, low, high)) in zip(axes, panels.items(), strict=True):
         grid = cells.pivot(index="alpha", columns="beta", values=column).iloc[::-1]
         grid = grid.rename(index=_power, columns=_power)
-        _draw_cells(ax, grid, grid.map(form.format), vmax=max(grid.max(axis=None), 0.01))
+        _draw_cells(ax, grid, grid.map("{:.0f}".format), low, high)
         ax.set(title=title, xlabel="log₂ β (trace norm)", ylabel="log₂ α (ℓ1 norm)")
     return figure
 
@@ -124,11 +125,13 @@ def _power(weight: float) -> str:
     return f"{np.log2(weight):.2g}"
 
 
-def _draw_cells(ax: Axes, values: pd.DataFrame, text: pd.DataFrame, vmax: float) -> plt.Artist:
-    image = ax.imshow(values, cmap="Blues", vmin=0, vmax=vmax)
-    size = min(9, 60 / len(values))
+def _draw_cells(
+    ax: Axes, values: pd.DataFrame, text: pd.DataFrame, low: float, high: float
+) -> AxesImage:
+    image = ax.imshow(values, cmap="Blues", vmin=low, vmax=high)
+    size = min(9, 75 / len(values))
     for (i, j), value in np.ndenumerate(values.to_numpy()):
-        shade = "white" if value > 0.6 * vmax else INK
+        shade = "white" if value > 0.4 * low + 0.6 * high else INK
         ax.text(j, i, text.iat[i, j], ha="center", va="center", color=shade, size=size)
     ax.set_xticks(range(values.shape[1]), map(plain, values.columns))
     ax.set_yticks(range(len(values)), map(plain, values.index))

@@ -14,7 +14,7 @@ from mtlrepro.papers.lei.experiments import CLAIMED_NOISE
 from mtlrepro.papers.lei.protocol import PROTOCOL, SELECTORS
 from mtlrepro.papers.lei.tables import by_fold, estimate
 
-SOLVED = 1e-4  # the share of the objective by which a default fit may miss the optimum
+SOLVED = 1e-8  # of the objective: ten times the gap to which the optimum is certified
 
 
 def _accuracy(scores: pd.DataFrame, noise: float = 0.0, **where: str) -> pd.Series:
@@ -67,7 +67,7 @@ def _columns_agree(limits: pd.DataFrame) -> Verdict:
 
 def _recipe_solves(comparison: pd.DataFrame) -> Verdict:
     excess = comparison["excess"].max()
-    return Verdict("contradicted" if excess > SOLVED else "supported", 100 * excess)
+    return Verdict("contradicted" if excess > SOLVED else "supported", excess)
 
 
 CLAIMS: list[Claim[pd.DataFrame]] = [
@@ -128,7 +128,7 @@ CLAIMS: list[Claim[pd.DataFrame]] = [
     Claim(
         10,
         "The printed algorithm solves Eq. 5",
-        "the largest per cent by which it ends above the optimum, which must be at most 0.01",
+        "the largest share of the objective by which it strays from the optimum; at most 1e-8",
         _recipe_solves,
     ),
 ]

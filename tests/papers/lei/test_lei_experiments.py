@@ -1,0 +1,93 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mtlrepro import report
+from mtlrepro.datasets import make_diagnosis
+from mtlrepro.papers import lei
+
+PLAN = lei.Plan(n_folds=3, n_inner_folds=2, n_weights=2, feature_counts=[3, 6], svm_alphas=[0.06])
+
+
+@pytest.fixture(scope="module")
+def easy():
+    return make_diagnosis([30, 30, 60], n_regions=12, n_affected=3, effect_size=6)
+
+
+def test_every_selector_finds_a_strong_signal(easy):
+    run = lei.table1([easy], PLAN)
+    accuracy = run.scores.query("metric == 'ACC'").groupby("method")["value"].mean()
+    assert accuracy["Majority class"] == 50
+    assert (accuracy[list(lei.SELECTORS)] > accuracy["Scores alone"] + 5).all()
+    assert lei.lay_out(lei.summarise(run.scores)).index[0] == ("Elastic net", "SVM")
+    assert run.confusions("MSLRL", list("abc"))["SVM"].sum(axis=1).tolist() == [30, 30, 60]
+    assert run.facts()["largest_gap"] <= 1e-4
+    regions = lei.top_regions(easy, run, ["MSLRL"], n_top=3)
+    assert regions["affected"].all()
+    assert (regions["stability"] == 1).all()
+
+
+def test_results_depend_on_the_seed_and_not_on_n_jobs(easy, tmp_path, monkeypatch):
+    def scores(folder, **settings):
+        monkeypatch.setenv("MTLREPRO_CACHE", str(tmp_path / folder))
+        return lei.table1([easy], replace(PLAN, **settings), ["MSLRL"]).scores
+
+    pd.testing.assert_frame_equal(scores("a", n_jobs=1), scores("b", n_jobs=2), check_exact=True)
+    assert not scores("a").equals(scores("a", seed=1))
+
+
+def test_experiments_share_their_fits(easy, tmp_path, monkeypatch):
+    monkeypatch.setenv("MTLREPRO_CACHE", str(tmp_path))
+    real = replace(easy, origin="open")
+    lei.table1([real], PLAN)
+    lei.label_noise(real, PLAN, [0, 0.2])
+    lei.evidence([real], PLAN, n_cohorts=0)
+    assert len(list((tmp_path / "fits").iterdir())) == 3 * (len(lei.METHODS) + 1)
+
+
+def test_what_is_cached_does_not_grow_with_the_subjects():
+    cohorts = [make_diagnosis([n, n], n_regions=4) for n in (30, 600)]
+    small, large = (len(pickle.dumps(lei.table1([c], PLAN, ["MSLRL"]).outcomes)) for c in cohorts)
+    assert abs(large - small) < 30
+
+
+def test_shuffled_labels_score_at_chance_unless_selection_peeks():
+    plan = replace(PLAN, n_folds=5, feature_counts=[10, 20])
+    scores = lei.leakage(make_diagnosis([40, 40], n_regions=60), plan, n_shuffles=8).scores
+    shuffled = scores.query("labels == 'shuffled' and metric in ['ACC', 'AUC']")
+    means = shuffled.groupby(["protocol", "metric"])["value"].mean()
+    assert means["nested"].tolist() == pytest.approx([50, 50], abs=5)
+    assert (means["selected on all subjects"] > 62).all()
+    assert means["tuned on the test folds", "ACC"] > means["nested", "ACC"]
+
+
+def test_a_bare_cohort_with_gaps_runs():
+    cohort = make_diagnosis([15, 15], n_regions=8, n_views=1)
+    X = cohort.X.mask(np.random.default_rng(0).random(cohort.X.shape) < 0.1)
+    X.iloc[:, 0] = np.nan
+    unused = cohort.Y["diagnosis"].cat.add_categories("nobody").to_frame()
+    bare = replace(cohort, origin="private", X=X, Y=unused, clinical=None, views=())
+    bare = replace(bare, coordinates=None, true_coef=None)
+    scores, run = lei.evidence([bare], replace(PLAN, one_hot=True), n_cohorts=0)
+    assert np.isfinite(scores["value"]).all()
+    verdicts = [row["verdict"] for row in lei.judge(scores)]
+    assert verdicts == ["too few repeats"] * 5 + ["not testable here"] * 3
+    assert len(report.plot_regions(lei.top_regions(bare, run, ["SLRL", "MSLRL"])).axes) == 2
+
+
+@pytest.mark.parametrize("settings", [{}, {"n_folds": 2, "n_inner_folds": 4}])
+def test_a_class_too_small_for_the_folds_is_named(settings):
+    cohort = make_diagnosis({"NC": 40, "PROD": 7}, n_regions=3)
+    with pytest.raises(ValueError, match="'PROD' of sim-ppmi has 7 subjects, too few"):
+        lei.table1([cohort], lei.Plan(**settings))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"n_folds": 1}, {"feature_counts": []}, {"svm_alphas": [0]}, {"cap_fraction": 1}]
+)
+def test_bad_settings_are_named(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        lei.Plan(**settings)
