@@ -1,10 +1,27 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Wang et al.
+    chapters:
+      - file: book/wang/protocol
+      - file: book/wang/table1
+      - file: book/wang/table2
+      - file: book/wang/table3
+      - file: book/wang/fig3
+      - file: book/wang/fig4_5
+      - file: book/wang/fig6
+      - file: book/wang/switches
+      - file: book/wang/maps
+      - file: book/wang/visits
+      - file: book/wang/features
+      - file: book/wang/real
+      - file: book/wang/verdicts
   - caption: Guide
     chapters:
       - file: book/guide/running
       - file: book/guide/cohorts
+      - file: book/guide/own-data
+      - file: book/guide/formats
       - file: book/guide/clusters
       - file: book/guide/notation
       - file: book/guide/bibliography

@@ -62,7 +62,6 @@ def require_memory(bytes_per_job: float, n_jobs: int | None) -> None:
 def _run(key: Any, function: Callable[..., Any], job: tuple[Any, ...]) -> tuple[Any, Outcome]:
     # One thread, also in a serial run: BLAS sums in an order that depends on the thread count.
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
         value = function(*job)
     return key, (value, list(dict.fromkeys((str(w.message), w.category) for w in caught)))
 

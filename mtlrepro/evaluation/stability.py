@@ -55,8 +55,8 @@ def stability_selection(
     if n_subsamples < 1:
         raise ValueError(f"n_subsamples must be at least 1, not {n_subsamples}.")
     rng, observed = np.random.default_rng(seed), Y.notna().to_numpy()
-    # Arrays are quicker, but an earlier step may choose its columns by name.
-    features = X if isinstance(estimator, Pipeline) else X.to_numpy()
+    # Arrays are quicker, but names show whether a pipeline has kept the columns.
+    features = X.rename(columns=str) if isinstance(estimator, Pipeline) else X.to_numpy()
     jobs = [(estimator, features, Y.to_numpy(), _half(observed, rng)) for _ in range(n_subsamples)]
     selected, fits = zip(
         *parallel_map(_select, jobs, n_jobs=n_jobs, description="Subsamples", cached=False),
@@ -74,11 +74,9 @@ def _half(observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _select(
     estimator: BaseEstimator, X: Any, Y: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, FitSummary]:
-    model, _ = last_step(clone(estimator).fit(X.take(rows, axis=0), Y[rows]))
-    if model.n_features_in_ != X.shape[1]:
-        raise ValueError(
-            f"The pipeline turned {X.shape[1]} features into {model.n_features_in_}, "
-            "so its weights cannot be matched to the columns of X."
-        )
+    fitted = clone(estimator).fit(X.take(rows, axis=0), Y[rows])
+    model, _ = last_step(fitted)
+    if isinstance(fitted, Pipeline) and list(fitted[:-1].get_feature_names_out()) != list(X):
+        raise ValueError("The pipeline must keep the columns of X, with their names and order.")
     gap = model.dual_gap_ / (model.objective_ or 1)
     return model.coef_.T != 0, FitSummary(1, gap, int(gap > model.tol))

@@ -9,21 +9,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
 from mtlrepro.report.style import colour, plain
 
 # Shape repeats what colour says, for readers of a grey print.
 MARKERS = {"Ridge": "s", "Lasso": "^", "TGL": "D", "cFSGL": "o", "Kernel ridge": "v"}
 WIDTH = 7.5
-WIDE_RANGE = 3  # beyond this ratio, one poor method would flatten the others on a linear scale
+CEILING = 1.25  # in nMSE: one method far worse than the mean must not flatten the others
 
 
 def plot_scores(
     summary: pd.DataFrame,
     *,
     x: str,
-    row: str,
+    row: str | None = None,
     column: str | None = None,
     xlabel: str = "",
     ylabel: str = "test nMSE",
@@ -32,14 +31,13 @@ def plot_scores(
     """Plot each method's `mean` ± `sd` against `x`, with a panel for each `row` and `column`."""
     figure, panels = _panels(summary, row, column)
     methods = list(summary["method"].unique())
+    ceiling = CEILING * max(1, summary["mean"].median())
     for ax, cells in panels:
         positions, step = _place(ax, cells[x])
         for method, rows in cells.groupby("method", sort=False):
             shift = (methods.index(method) - (len(methods) - 1) / 2) / len(methods)
-            where = positions[rows.index] + shift * step * (0.3 if joined else 0.7)
-            ax.errorbar(where, rows["mean"], rows["sd"], **_look(method, joined))
-        if cells["mean"].max() > WIDE_RANGE * cells["mean"].min() > 0:
-            _use_log_scale(ax)
+            where = positions[rows.index] + shift * step * (0.3 if joined else 0.6)
+            _draw_method(ax, where, rows, _look(method, joined), ceiling)
     _finish(figure, xlabel, ylabel)
     return figure
 
@@ -50,7 +48,6 @@ def plot_gains(gains: pd.DataFrame, *, x: str, row: str, column: str, xlabel: st
     summary = gains.assign(mean=gains["gain"], sd=half_widths)
     figure = plot_scores(summary, x=x, row=row, column=column, xlabel=xlabel, ylabel="fall in nMSE")
     for ax in figure.axes:
-        ax.set_yscale("linear")
         ax.axhline(0, color="#444444", linewidth=0.8, zorder=1)
     return figure
 
@@ -98,38 +95,44 @@ def plot_stability(
 
 
 def _panels(
-    frame: pd.DataFrame, row: str, column: str | None
+    frame: pd.DataFrame, row: str | None, column: str | None
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    keys = [row, column] if column else [row]
-    n_rows, n_columns = frame[row].nunique(), frame[column].nunique() if column else 1
-    size = (max(WIDTH, 1.7 * n_columns), 1 + 2.1 * n_rows)
+    cells = [
+        frame[key].factorize()[0] if key else np.zeros(len(frame), int) for key in (row, column)
+    ]
+    n_rows, n_columns = (places.max() + 1 for places in cells)
+    size = (max(WIDTH, 1.8 * n_columns), 1.1 + 2.2 * n_rows)
     figure, axes = plt.subplots(n_rows, n_columns, figsize=size, sharey="row", squeeze=False)
-    cells = [pd.Index(frame[key].unique()).get_indexer(frame[key]) for key in keys]
-    panels = []
-    for position, rows in frame.groupby(cells):
-        ax = axes[position[0], position[1] if column else 0]
-        ax.set_title(plain(", ".join(str(rows[key].iloc[0]) for key in keys)))
+    panels = [(axes[place], rows) for place, rows in frame.groupby(cells)]
+    for ax, rows in panels:
+        ax.set_title(plain(", ".join(str(rows[key].iloc[0]) for key in (row, column) if key)))
         ax.grid(axis="y")
-        panels.append((ax, rows))
     return figure, panels
 
 
 def _place(ax: Axes, x: pd.Series) -> tuple[pd.Series, float]:
-    """Label the x axis; return each value's position, and the smallest step between two."""
+    """Label the x axis; return each value's position, and the room around it."""
     levels = x.unique()
     if pd.api.types.is_numeric_dtype(x):
         ax.set_xticks(levels, [f"{level:g}" for level in levels])
-        return x, min(np.diff(np.sort(levels)), default=1)
+        return x, min([np.ptp(levels) / 6, *np.diff(np.sort(levels))]) or 1
     ax.set_xticks(range(len(levels)), [plain(textwrap.fill(level, 14)) for level in levels])
     ax.set_xlim(-0.5, len(levels) - 0.5)
     return x.map({level: i for i, level in enumerate(levels)}), 1
 
 
-def _use_log_scale(ax: Axes) -> None:
-    ax.set_yscale("log", nonpositive="mask")
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.minorticks_off()
+def _draw_method(
+    ax: Axes, where: pd.Series, rows: pd.DataFrame, look: dict[str, Any], ceiling: float
+) -> None:
+    """Draw means and bars. A mean above the ceiling is written there, with an arrow."""
+    above = rows["mean"] > ceiling
+    ax.errorbar(where, rows["mean"].mask(above), rows["sd"], **look)
+    for position, mean in zip(where[above], rows["mean"][above], strict=True):
+        ax.plot(position, ceiling, marker=r"$\uparrow$", markersize=7, color=look["color"])
+        text = f"{mean:.0f}" if mean >= 10 else f"{mean:.1f}"
+        ax.annotate(
+            text, (position, ceiling), (0, -11), "data", "offset points", ha="center", size=7
+        )
 
 
 def _look(method: str, joined: bool) -> dict[str, Any]:
@@ -152,7 +155,8 @@ def _finish(figure: Figure, xlabel: str, ylabel: str) -> None:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
         place: Any = ax.get_subplotspec()
-        ax.set(xlabel=xlabel * place.is_last_row(), ylabel=ylabel * place.is_first_col())
+        ax.set_xlabel(xlabel if place.is_last_row() else "")
+        ax.set_ylabel(ylabel if place.is_first_col() else "")
     n_columns = len(entries) if len("".join(entries)) < 55 else 4
     figure.legend(handles=entries.values(), loc="outside upper center", ncols=n_columns)
 

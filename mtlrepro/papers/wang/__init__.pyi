@@ -11,7 +11,6 @@ from .exhibits import table2 as table2
 from .exhibits import table3 as table3
 from .features import stable_features as stable_features
 from .further import STEPS as STEPS
-from .further import downloaded as downloaded
 from .further import gain_maps as gain_maps
 from .further import switches as switches
 from .further import visits as visits

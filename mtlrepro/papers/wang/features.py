@@ -5,6 +5,7 @@ import pandas as pd
 
 from mtlrepro.datasets.cohort import Cohort
 from mtlrepro.evaluation.fits import FitSummary
+from mtlrepro.evaluation.grids import with_weights
 from mtlrepro.evaluation.splits import kfold
 from mtlrepro.evaluation.stability import stability_selection
 from mtlrepro.papers.wang.folds import Masks, make_fold
@@ -15,10 +16,11 @@ from mtlrepro.papers.wang.split import tune
 
 
 def stable_features(
-    cohort: Cohort, threshold: float, plan: Plan
+    cohort: Cohort, strength: float, threshold: float, plan: Plan
 ) -> tuple[dict[str, pd.DataFrame], Run]:
     """Tune each sparse model on the whole cohort, and refit it on `plan.n_repeats` halves.
 
+    Tuning for prediction keeps many idle features, so the weights are multiplied by `strength`.
     Return each model's selection frequencies, and scores for the weights that reach `threshold`.
     """
     if not 0 < threshold <= 1:
@@ -33,6 +35,7 @@ def stable_features(
     frequencies, summaries, rows = {}, [], []
     for method in METHODS[1:]:
         (model,), tuned = tune(method, folds, ("nMSE",), CORRECTED, plan.grid)
+        model = with_weights(model, [strength * getattr(model, n) for n in model.weight_names])
         frequencies[method], refitted = stability_selection(
             model, X, Y, n_subsamples=plan.n_repeats, seed=plan.seed, n_jobs=plan.n_jobs
         )

@@ -39,7 +39,7 @@ def draw_masks(problem: Problem, condition: Condition, seed: int, repeat: int) -
 
 
 def make_fold(problem: Problem, masks: Masks, protocol: Protocol) -> Fold:
-    X, Y = problem.X, problem.Y
+    X, Y = problem.X, problem.Y[:, : masks.train.shape[1]]
     train_rows, held_out_rows = masks.train.any(axis=1), masks.held_out.any(axis=1)
     X = standardise(X, X if protocol.scale_before_split else X[train_rows])
     if protocol.penalise_intercept:

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from mtlrepro.datasets import Cohort, is_available, load, names
+from mtlrepro.datasets.cohort import Cohort
 from mtlrepro.papers.wang.exhibits import tuned_by_nmse, under_both_protocols
 from mtlrepro.papers.wang.problem import Simulation
 from mtlrepro.papers.wang.protocol import CORRECTED, PUBLISHED, TRAIN_SHARE, Condition, Protocol
@@ -43,15 +43,6 @@ def with_noise_features(cohort: Cohort, seed: int) -> Cohort:
     """Keep the scores, and replace every feature by independent random numbers."""
     noise = np.random.default_rng(seed).spawn(1)[0].standard_normal(cohort.X.shape)
     return replace(cohort, X=pd.DataFrame(noise, cohort.X.index, cohort.X.columns), true_coef=None)
-
-
-def downloaded(open_cohorts: Sequence[str]) -> tuple[list[Cohort], list[str]]:
-    """Return those of the named cohorts that load without the network, and the others' names."""
-    known = names("progression", "open")
-    if unknown := [name for name in open_cohorts if name not in known]:
-        raise ValueError(f"{unknown[0]!r} is not one of the open cohorts {', '.join(known)}.")
-    left_out = [name for name in open_cohorts if not is_available(name)]
-    return [load(name) for name in dict.fromkeys(open_cohorts) if name not in left_out], left_out
 
 
 def visits(cohort: Cohort, plan: Plan) -> Run:
