@@ -1,6 +1,17 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Methods
+    chapters:
+      - file: book/methods/progression
+      - file: book/methods/ridge-lasso
+      - file: book/methods/temporal-group-lasso
+      - file: book/methods/fused-sparse-group-lasso
+      - file: book/methods/sparse-low-rank
+      - file: book/methods/diagnosis
+      - file: book/methods/proximal
+      - file: book/methods/solvers
+      - file: book/methods/evaluation
   - caption: Wang et al.
     chapters:
       - file: book/wang/protocol
@@ -23,5 +34,6 @@ parts:
       - file: book/guide/own-data
       - file: book/guide/formats
       - file: book/guide/clusters
+      - file: book/guide/teaching
       - file: book/guide/notation
       - file: book/guide/bibliography
