@@ -17,6 +17,7 @@ from .progression import plot_scores as plot_scores
 from .progression import plot_stability as plot_stability
 from .progression_diagrams import plot_progression_model as plot_progression_model
 from .progression_diagrams import plot_protocol as plot_protocol
+from .races import plot_races as plot_races
 from .regions import plot_regions as plot_regions
 from .results import Results as Results
 from .style import colour as colour

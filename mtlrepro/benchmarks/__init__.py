@@ -1,0 +1,5 @@
+"""Races against other solvers, side by side and at equal accuracy."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,15 @@
+from .cases import available as available
+from .cases import make_case as make_case
+from .diagnosis import race_eq5 as race_eq5
+from .diagnosis import race_fold as race_fold
+from .entries import time_entries as time_entries
+from .entries import time_new_processes as time_new_processes
+from .entries import time_workers as time_workers
+from .entries import wide_path_bytes as wide_path_bytes
+from .peers import versions as versions
+from .regression import race_path as race_path
+from .regression import race_search as race_search
+from .summary import as_scores as as_scores
+from .summary import hardware as hardware
+from .summary import headline as headline
+from .summary import standings as standings

@@ -1,0 +1,94 @@
+"""Other libraries' ℓ2,1 and Lasso paths. Each returns scales × tasks × features."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import lasso_path
+
+from mtlrepro.benchmarks.race import Timed, timed
+
+MANY = 100_000  # iterations: only the tolerance may stop a peer
+
+# X and Y are centred. A 1-D Y asks for the Lasso and a 2-D Y for the ℓ2,1 penalty.
+Peer = Callable[[np.ndarray, np.ndarray, np.ndarray, float], Any]
+
+
+def scikit_learn(X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> np.ndarray:
+    return np.moveaxis(lasso_path(X, Y, alphas=alphas, tol=tol, max_iter=MANY)[1], -1, 0)
+
+
+def celer(X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> np.ndarray:
+    from celer.homotopy import celer_path, mtl_path
+
+    if Y.ndim == 1:
+        return celer_path(X, Y, "lasso", alphas=alphas, tol=tol, max_iter=1000, prune=1)[1].T
+    return np.moveaxis(mtl_path(X, Y, alphas=alphas, tol=tol, max_iter=1000)[1], -1, 0)
+
+
+def skglm(X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> np.ndarray:
+    from skglm import Lasso, MultiTaskLasso
+
+    model = (Lasso if Y.ndim == 1 else MultiTaskLasso)(tol=tol, fit_intercept=False, max_iter=1000)
+    return np.moveaxis(model.path(X, Y, alphas)[1], -1, 0)
+
+
+GLMNET = """
+suppressMessages(library(glmnet)); glmnet.control(fdev = 0, devmax = 1)
+n <- {n}; read <- function(name) readBin(name, "double", file.size(name) / 8)
+X <- matrix(read("X"), n); Y <- drop(matrix(read("Y"), n)); lambda <- read("alphas")
+fit <- function(X, Y) glmnet(X, Y, "{family}", lambda = lambda, standardize = FALSE,
+                             intercept = FALSE, thresh = {tol}, maxit = 1e8)
+invisible(fit(X[1:20, 1:5], head(Y, 20)))
+seconds <- Inf
+for (run in 1:3) if (run == 1 || seconds < 0.3) {{
+  start <- Sys.time(); beta <- fit(X, Y)$beta
+  seconds <- min(seconds, as.numeric(Sys.time() - start, units = "secs"))
+}}
+writeBin(c(seconds, unlist(lapply(c(beta), as.vector), use.names = FALSE)), "answer")
+"""
+
+
+def glmnet(X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> Timed:
+    """Timed inside R, so that starting R and passing the data do not count."""
+    script = GLMNET.format(n=len(X), tol=tol, family="gaussian" if Y.ndim == 1 else "mgaussian")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, array in {"X": X, "Y": Y, "alphas": alphas}.items():
+            array.T.ravel().tofile(Path(folder, name))
+        subprocess.run(["R", "--no-echo"], input=script, text=True, cwd=folder, check=True)
+        answer = np.fromfile(Path(folder, "answer"))
+    coefs = answer[1:].reshape(*Y.shape[1:], len(alphas), X.shape[1])
+    return Timed(np.moveaxis(coefs, -2, 0), answer[0])
+
+
+def task_by_task(peer: Peer, X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> Timed:
+    """A Lasso path for each task, on its own subjects. Selecting and centring them is not timed."""
+    paths = []
+    for y in Y.T:
+        seen = ~np.isnan(y)
+        X_seen = X if seen.all() else np.asfortranarray(X[seen] - X[seen].mean(axis=0))
+        paths.append(timed(partial(peer, X_seen, y[seen], alphas / seen.mean(), tol)))
+    coefs, seconds = zip(*paths, strict=True)
+    return Timed(np.stack(coefs, axis=1), sum(seconds))
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The version of each peer that is on this machine."""
+    found = {name: version(name) for name in ("celer", "skglm", "copt") if find_spec(name)}
+    ask = ["Rscript", "-e", 'cat(format(packageVersion("glmnet")))']
+    if shutil.which("Rscript") and (answer := subprocess.run(ask, capture_output=True).stdout):
+        found["glmnet"] = answer.decode()
+    return {"scikit-learn": version("scikit-learn"), **found}
+
+
+def installed() -> dict[str, Peer]:
+    peers = {"scikit-learn": scikit_learn, "celer": celer, "glmnet": glmnet, "skglm": skglm}
+    return {name: peer for name, peer in peers.items() if name in versions()}

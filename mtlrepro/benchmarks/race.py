@@ -1,0 +1,71 @@
+"""Time each solver at the loosest tolerance that brings it within 1e-6 of the optimum."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+OURS = "mtlrepro"
+ACCURACY = 1e-6
+EXACT = 1e-10  # the certified gap of the optimum that errors are measured from
+TOLERANCES = np.logspace(-1, -14, 27)
+
+Solver = Callable[[float], Any]
+
+
+class Timed(NamedTuple):
+    """An answer and its time. A solver in another process returns this, to leave out its start."""
+
+    answer: Any
+    seconds: float
+
+
+def timed(work: Callable[[], Any]) -> Timed:
+    start = time.perf_counter()
+    answer = work()
+    return answer if isinstance(answer, Timed) else Timed(answer, time.perf_counter() - start)
+
+
+def best_time(work: Callable[[], Any], first: float) -> float:
+    """The best of up to five runs, or of as many as fit in a second."""
+    return min([first, *(timed(work).seconds for _ in range(min(4, int(1 / first))))])
+
+
+def race(solvers: Mapping[str, Solver], error: Callable[[Any], float]) -> pd.DataFrame:
+    """One row for each solver and tolerance tried, on one thread.
+
+    A peer retires once it is slower than another peer that has already reached the accuracy.
+    """
+    rows, to_beat = [], np.inf
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for method, solver in solvers.items():
+            runs = list(_tighten(solver, error, to_beat))
+            rows += [{"method": method, **run} for run in runs]
+            if method != OURS:
+                to_beat = min([to_beat, *(r["seconds"] for r in runs if r["error"] <= ACCURACY)])
+    return pd.DataFrame(rows)
+
+
+def _tighten(
+    solver: Solver, error: Callable[[Any], float], to_beat: float
+) -> Iterator[dict[str, float]]:
+    """Tighten tenfold until the accuracy is reached, then try the tolerance in between."""
+
+    def run(tol: float) -> dict[str, float]:
+        answer, seconds = timed(lambda: solver(tol))
+        reached = error(answer)
+        if reached <= ACCURACY:
+            seconds = best_time(lambda: solver(tol), seconds)
+        return {"tol": tol, "seconds": seconds, "error": reached}
+
+    solver(TOLERANCES[0])  # compile, and fill the caches
+    for k in range(0, len(TOLERANCES), 2):
+        yield (last := run(TOLERANCES[k]))
+        if last["error"] <= ACCURACY and k > 0:
+            yield run(TOLERANCES[k - 1])
+        if last["error"] <= ACCURACY or last["seconds"] > to_beat:
+            return
