@@ -20,6 +20,7 @@ GROUPED = {
     for mark, other in (".,", ",.")
 }
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+NUMBER_LIKE = re.compile(r"[<>≤≥]?=? ?[+-]?\d+([., ']\d{3})*([.,]\d+)? ?%?")
 SET_DECIMAL = 'Save it without thousands separators, or set decimal to "." or ",".'
 
 
@@ -57,7 +58,11 @@ def is_text(column: pd.Series) -> pd.Series:
 
 
 def is_mostly_text(column: pd.Series) -> bool:
-    return column.dtype.kind != "f" and 2 * is_text(column).sum() > column.count()
+    """Whether a column is text by nature. Numbers that could not be read do not make it so."""
+    if column.dtype.kind == "f":
+        return False
+    n_words = sum(not NUMBER_LIKE.fullmatch(cell) for cell in column[is_text(column)])
+    return 2 * n_words > column.count()
 
 
 def _report_style(header: Header, mark: str, report: Report) -> None:

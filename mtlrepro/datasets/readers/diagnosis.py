@@ -21,6 +21,7 @@ from mtlrepro.datasets.readers.features import (
 from mtlrepro.datasets.readers.files import fold, tidy
 from mtlrepro.datasets.readers.report import ReadCohort, Report, listing
 from mtlrepro.datasets.readers.source import Joined, Names, Paths, Source, as_list, join
+from mtlrepro.datasets.readers.table import MISSING_CODES
 from mtlrepro.datasets.shipped import aal_regions
 
 Classes = Sequence[str | float] | Mapping[str | float, str]
@@ -116,6 +117,8 @@ def keep_classified(
 ) -> pd.Index:
     """The subjects to keep, with the size of each class."""
     kept = inputs.dropna().index if complete_cases else inputs.index
+    if kept.empty:
+        raise ValueError("No subject has every value. Set complete_cases to false.")
     paper = paper or {}
     what = "subjects kept" + ", with every value" * complete_cases
     report.count(len(kept), what, sum(paper.values()))
@@ -135,6 +138,9 @@ def _diagnoses(joined: Joined, label: str, classes: Classes, report: Report) -> 
     table = joined.holder(label)
     text = table.text(label).set_axis(joined.subjects)
     found = distinct_levels(text)
+    if not classes:
+        is_code = table.text(label).isin([str(code) for code in MISSING_CODES])
+        table.refuse(is_code, label, "looks like a code for no value. List it under missing.")
     seen = f"Column {label!r} of {table.header} has {listing(found, MAX_LEVELS)}."
     if not isinstance(classes, Mapping):
         classes = {value: tidy(value) for value in as_list(classes) or found}

@@ -78,7 +78,7 @@ def read_progression(
     name : str
         What tables and figures call the cohort.
     """
-    report, targets = Report(), as_list(target)
+    report, targets = Report(), [tidy(column) for column in as_list(target)]
     codes = [tidy(code) for code in as_list(missing)]
     source = Source(as_list(subject), as_list(sheet), codes, decimal, match_numbers)
     first, later = tidy(baseline) or None, [tidy(label) for label in as_list(visits)]
@@ -206,12 +206,16 @@ def _at_baseline(tables: list[Table], schedule: Schedule, report: Report) -> lis
     early = [table for table in schedule.baseline_rows(long) if len(table)]
     for table in early:
         report.count(len(table), f"baseline rows give the features of {table.header}")
-    if long and not early:
-        raise ValueError(
-            f"No row of {long[0].header} is at the baseline, going by column {schedule.column!r}."
-            ' Set baseline: with times, "first" is each subject\'s first row.'
-        )
-    return [*early, *(t for t in tables if not t.header.find(schedule.column))]
+    kept = [*early, *(table for table in tables if not table.header.find(schedule.column))]
+    # One sheet for each wave is fine. A table of which nothing is known at the baseline is not.
+    for table in long:
+        columns = table.cells.columns.drop(table.column(schedule.column))
+        if not any(other.header.find(*columns) for other in kept):
+            raise ValueError(
+                f"No row of {table.header} is at the baseline, going by column {schedule.column!r}."
+                ' Check baseline: with times, "first" is each subject\'s first row.'
+            )
+    return kept
 
 
 def _follow_ups(

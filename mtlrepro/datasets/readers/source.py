@@ -136,7 +136,7 @@ class Joined:
 
 def join(tables: Sequence[Table], report: Report) -> Joined:
     for table in tables:
-        table.refuse_repeats()
+        table.refuse_repeats(what="subject", advice=" If rows are visits, check the visit setting.")
     # Files in two folders can have one name.
     groups = {f"table {n}, {table.header}": table.subjects for n, table in enumerate(tables, 1)}
     subjects = shared_subjects(groups, " If only a prefix differs, set match_numbers.")

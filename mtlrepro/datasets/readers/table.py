@@ -34,6 +34,8 @@ class Table:
     def column(self, *names: str) -> str:
         if (found := self.header.find(*names)) is None:
             raise no_column(names[0], [self.header])
+        if found == self.subjects.name:
+            raise ValueError(f"{self.header}: column {found!r} names the subject, and only that.")
         return found
 
     def take(self, rows: pd.Series | pd.Index) -> "Table":
@@ -94,7 +96,7 @@ class Table:
     def error(self, name: str, row: int, problem: str) -> ValueError:
         return ValueError(f"{self.header}, column {self.column(name)!r}, row {row}: {problem}")
 
-    def refuse_repeats(self, *keys: pd.Series, what: str = "subject") -> None:
+    def refuse_repeats(self, *keys: pd.Series, what: str, advice: str = "") -> None:
         """Stop at two rows that share their subject and every one of `keys`."""
         frame = pd.concat([self.subjects, *keys], axis=1, ignore_index=True).loc[self.cells.index]
         repeated = frame[frame.duplicated(keep=False)]
@@ -102,7 +104,7 @@ class Table:
             first, second = sorted(repeated.sort_values(list(repeated)).index[:2])
             raise ValueError(
                 f"{self.header}, column {self.subjects.name!r}, rows {first} and {second} are for"
-                f" the same {what} ({self.subjects[first]}). Keep one of them."
+                f" the same {what} ({self.subjects[first]}). Keep one of them.{advice}"
             )
 
 

@@ -117,7 +117,7 @@ class ByTime:
         distances = np.abs(np.subtract.outer(elapsed.to_numpy(), self.times))
         visits = np.array(self.visits)[distances.argmin(axis=1)]
         rows = pd.DataFrame({"visit": visits, "off": distances.min(axis=1)}, elapsed.index)
-        rows = rows.assign(subject=scored.subjects)[rows["off"] <= self.window]
+        rows = rows[rows["off"] <= self.window].join(scored.subjects.rename("subject"))
         return rows.sort_values("off", kind="stable").drop_duplicates(["subject", "visit"])["visit"]
 
     def _elapsed(self, tables: Sequence[Table], table: Table) -> pd.Series:
@@ -147,7 +147,7 @@ def by_time(
     report: Report,
 ) -> ByTime:
     times = sorted({float(visit) for visit in visits if NUMBER.fullmatch(visit)})
-    if not visits or len(times) < len(visits) or times[0] < 0 or not window >= 0:
+    if not visits or len(times) < len(visits) or times[0] < 0 or times[-1] == 0 or window < 0:
         raise ValueError("With a window of 0 or more, visits must list times after the baseline.")
     baseline = baseline or ("first" if _has_dates(tables[0], column) else "0")
     if baseline != "first" and not NUMBER.fullmatch(baseline):

@@ -57,6 +57,11 @@ def test_mistaken_settings_are_refused(write, options, message):
         read(write(TABLE), **options)
 
 
+def test_a_code_for_no_value_is_not_a_class(write):
+    with pytest.raises(ValueError, match="column 'dx', row 6: '-9999' looks like a code"):
+        read(write(TABLE.replace("e,,", "e,-9999,")))
+
+
 def test_a_new_subject_needs_no_label(write):
     cohort = read(write(TABLE), views=VIEWS, clinical="moca")
     new = write(

@@ -134,6 +134,18 @@ def test_visits_that_cannot_be_placed_are_refused(write, text, options, message)
         read_long(write(text), **options)
 
 
+def test_a_table_with_no_baseline_row_is_not_ignored(write):
+    scans = write("id,visit,thickness\na,screening,2.5\n", "scans.csv")
+    with pytest.raises(ValueError, match=r"No row of scans\.csv is at the baseline"):
+        read_long([write(LONG), scans], visits=["m06"])
+
+
+def test_waves_can_be_in_files_of_their_own(write):
+    files = [write(f"id,visit,x,mmse\na,{n},{n},{30 - n}\n", f"wave{n}.csv") for n in (2, 1, 3)]
+    cohort = read_long(files)
+    assert (cohort.X.to_numpy().tolist(), cohort.Y.to_numpy().tolist()) == ([[1]], [[28, 27]])
+
+
 def test_times_go_to_the_nearest_visit_within_the_window(write):
     path = write("""
         id,visit,volume,mmse

@@ -99,6 +99,8 @@ def test_a_workbook_with_two_tables_needs_a_sheet(write, tmp_path):
         (CLEAN[:-8], "row 5: the header in row 1 has 5 cells, and this row has 3"),
         (CLEAN.replace(",22", ',"22'), "row 5: a quote is left open"),
         (CLEAN.replace("thickness", "volume"), "row 1: more than one column is named 'volume'"),
+        ('subject id,volume,score_m06\n1,"1,234",3\n', "column 'volume', row 2: '1,234' could be"),
+        ("subject id,volume,score_m06\n1,12%,3\n", "column 'volume', row 2: '12%' is not a"),
         ("subject id;volume;score_m06\n1;1.234;3\n", "column 'volume', row 2: '1.234' could be"),
     ],
 )
