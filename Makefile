@@ -20,7 +20,7 @@ lock: $(BIN)/uv
 		--extra test --extra dask pyproject.toml -o requirements.lock
 
 .venv/ready: requirements.lock pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.lock -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
 	touch $@
 
 $(BIN)/uv:
