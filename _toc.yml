@@ -27,6 +27,17 @@ parts:
       - file: book/wang/features
       - file: book/wang/real
       - file: book/wang/verdicts
+  - caption: Lei et al.
+    chapters:
+      - file: book/lei/protocol
+      - file: book/lei/table1
+      - file: book/lei/fig2
+      - file: book/lei/fig3
+      - file: book/lei/checks
+      - file: book/lei/leakage
+      - file: book/lei/label-noise
+      - file: book/lei/real
+      - file: book/lei/verdicts
   - caption: Guide
     chapters:
       - file: book/guide/running
@@ -34,6 +45,9 @@ parts:
       - file: book/guide/own-data
       - file: book/guide/formats
       - file: book/guide/clusters
+      - file: book/guide/library
+      - file: book/guide/adding-a-penalty
       - file: book/guide/teaching
+      - file: book/guide/api
       - file: book/guide/notation
       - file: book/guide/bibliography

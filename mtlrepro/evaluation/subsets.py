@@ -54,8 +54,8 @@ class SubsetScorer:
             scales = np.sqrt(views)[subset // self.n_regions]
             train[:, : len(subset)] *= scales
             test[:, : len(subset)] *= scales
-        # Only a convex problem ends in the same place wherever it starts.
-        start = self.last.take(columns, axis=1) if svm.p >= 1 and not svm.cap_fraction else None
+        # With p ≥ 1 the first, uncapped fit is convex, so it ends in one place wherever it starts.
+        start = self.last.take(columns, axis=1) if svm.p >= 1 else None
         W = self.last[:, columns] = fit_design(train, self.signs, self.shares, *svm, start).W
         predicted = class_scores(test @ W.T).argmax(axis=1)
         return np.count_nonzero(predicted == self.labels) / len(predicted)

@@ -56,7 +56,7 @@ def plot_roc(curves: pd.DataFrame) -> Figure:
             style = {"Scores alone": "--", "MRI alone": ":"}.get(method, "-")
             width = 2.2 if method == "MSLRL" else 1.2
             ax.plot([0, *curve.index], [0, *curve], style, c=colour(method), lw=width, label=method)
-        ax.set(title=classifier, xlabel="false positive rate", aspect=1)
+        ax.set(title=classifier, xlabel="false positive rate")
         ax.margins(0.01)
     axes[0, 0].set_ylabel("true positive rate")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=5)
