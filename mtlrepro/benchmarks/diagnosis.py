@@ -81,7 +81,7 @@ def race_fold(cohort: Cohort, seed: int, search: Search) -> pd.DataFrame:
         choice = ours()
         our_seconds = best_time(ours, timed(ours).seconds)
         grid, their_seconds = timed(lambda: _grid_search(train, seed, search))
-    chosen = [*np.multiply(choice.weights, _per_paper_weight(train, search)), choice.n_features]
+    chosen = np.r_[np.multiply(choice.weights, _per_paper_weight(train, search)), choice.n_features]
     candidates = pd.DataFrame(grid.cv_results_["params"]).to_numpy()
     is_ours = np.isclose(candidates, chosen).all(axis=1)
     shortfall = grid.best_score_ - grid.cv_results_["mean_test_score"][is_ours].max()

@@ -46,6 +46,8 @@ def as_scores(runs: pd.DataFrame) -> pd.DataFrame:
 def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     models = re.findall(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else []
-    blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), {})
+    blas: dict[str, str] = next(
+        (pool for pool in threadpool_info() if pool["user_api"] == "blas"), {}
+    )
     kernels = " ".join(blas[key] for key in ("internal_api", "architecture") if key in blas)
     return f"{os.cpu_count()} cores of {models[0] if models else platform.machine()}, {kernels}"

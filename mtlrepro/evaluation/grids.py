@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -103,4 +103,5 @@ def rays_through(
 
 
 def with_weights(estimator: MultiTaskRegressor, weights: Sequence[float]) -> MultiTaskRegressor:
-    return replace(estimator, **dict(zip(estimator.weight_names, weights, strict=True)))
+    named: dict[str, Any] = dict(zip(estimator.weight_names, weights, strict=True))
+    return replace(estimator, **named)

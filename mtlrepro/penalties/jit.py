@@ -32,11 +32,12 @@ CACHE_FOLDER = _cache_folder()
 
 def _compiled(function: Callable[..., Any], compiler: Any, *signature: str, **options: bool) -> Any:
     has_source = Path(function.__code__.co_filename).exists()  # not so at a prompt
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+    config: Any = numba.config
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)
     try:
         return compiler(*signature, cache=has_source, **OPTIONS, **options)(function)
     finally:
-        numba.config.CACHE_DIR = theirs
+        config.CACHE_DIR = theirs
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -51,7 +52,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 def row_norm(function: Callable[..., float]) -> Any:
     """Compile ``norm(row, constants)`` for the solvers. It may not make an array."""
-    return _argument(function, "f8(f8[::1], f8[::1])")
+    return Argument(function, "f8(f8[::1], f8[::1])")
 
 
 def row_prox(function: Callable[..., None]) -> Any:
@@ -59,11 +60,19 @@ def row_prox(function: Callable[..., None]) -> Any:
 
     It may not make an array; `scratch` is one of the row's length, for it to use.
     """
-    return _argument(function, "void(f8[::1], f8, f8[::1], f8[::1])")
+    return Argument(function, "void(f8[::1], f8, f8[::1], f8[::1])")
 
 
-def _argument(function: Callable[..., Any], signature: str) -> Any:
-    """A function that a cached kernel can take as an argument, and a worker process can receive."""
-    compiled = _compiled(function, numba.cfunc, signature, **NO_ALLOCATION)
-    compiled.__reduce_ex__ = lambda protocol: (_argument, (function, signature))
-    return compiled
+class Argument:
+    """A compiled function that a cached kernel can take, and a worker process can receive."""
+
+    def __init__(self, function: Callable[..., Any], signature: str) -> None:
+        self.__wrapped__, self.signature = function, signature
+        self.compiled = _compiled(function, numba.cfunc, signature, **NO_ALLOCATION)
+        self._numba_type_ = numba.typeof(self.compiled)  # or numba works it out at every call
+
+    def __wrapper_address__(self) -> int:
+        return self.compiled.address
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Argument, (self.__wrapped__, self.signature)

@@ -72,12 +72,13 @@ def excess(prox: Any, term: Term, W: np.ndarray, correlation: np.ndarray) -> np.
     shares, row, scratch = np.zeros(n_features), np.empty(n_tasks), np.empty(n_tasks)
     is_curved = term.curvature[0, 0] > 0
     for j in range(n_features):
+        per_weight, squares = 1 / term.weights[j], 0.0
         for t in range(n_tasks):
-            pull = correlation[t, j] / term.weights[j]
+            pull = correlation[t, j] * per_weight
             for u in range(n_tasks if is_curved else 0):
                 pull -= term.curvature[t, u] * W[u, j]
-            row[t] = TINY_STEP * pull
-        if length(row) > TINY_STEP * term.radius:
+            row[t], squares = TINY_STEP * pull, squares + pull**2
+        if squares > term.radius**2:
             prox(row, TINY_STEP, term.constants, scratch)
             shares[j] = length(row) / (TINY_STEP * term.radius)
     return shares

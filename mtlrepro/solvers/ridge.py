@@ -51,7 +51,7 @@ def _coupled(problem: LeastSquares, root: np.ndarray) -> np.ndarray:
         basis = linalg.qr((problem.X / np.sqrt(problem.factors)).T, mode="economic")[0]
         designs = [design @ basis for design in designs]
     pairs = zip(designs, problem.targets, strict=True)
-    triangles = [np.linalg.qr(np.hstack(pair), mode="r") for pair in pairs]
+    triangles = [np.asarray(np.linalg.qr(np.hstack(pair), mode="r")) for pair in pairs]
     springs = np.kron(root, np.eye(designs[0].shape[1]))
     A = np.vstack([linalg.block_diag(*(R[:, :-1] for R in triangles)), springs])
     b = np.concatenate([*(R[:, -1] for R in triangles), np.zeros(len(springs))])

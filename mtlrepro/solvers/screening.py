@@ -41,8 +41,8 @@ class Screener:
         listed, accepted = np.zeros(self.problem.shape[1], bool), True
         while batch := scales[len(solutions) : len(solutions) + BATCH]:
             # A list that failed at once is kept whole in the next, so the loop must end.
-            keep = self.recent[-1].W.any(axis=0) if accepted else listed
-            listed = self._draw_up(keep | self.term.ignores_level, batch[-1])
+            keep = np.any(self.recent[-1].W, axis=0) if accepted else listed
+            listed = self._draw_up(np.logical_or(keep, self.term.ignores_level), batch[-1])
             is_too_long = np.count_nonzero(listed) > self.longest
             found = [self._solve_unlisted(batch[0])] if is_too_long else self._try(listed, batch)
             solutions, accepted = solutions + found, bool(found)
@@ -50,7 +50,7 @@ class Screener:
 
     def _draw_up(self, keep: np.ndarray, scale: float) -> np.ndarray:
         """List the features to keep, then those most in excess, then the most correlated."""
-        ahead, n_kept = predict(self.recent, scale), np.count_nonzero(keep)
+        ahead, n_kept = predict(self.recent, scale), int(keep.sum())
         shares = self._excess(scale, ahead)
         pull = np.abs(ahead.correlation).sum(axis=0) / self.term.weights
         priority = np.where(keep, np.inf, np.where(shares > 0, shares, -1 / (pull + 1e-300)))

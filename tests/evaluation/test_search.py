@@ -11,7 +11,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mtlrepro import FusedSparseGroupLasso, PathSearchCV, TaskwiseLasso, evaluation
-from mtlrepro.evaluation.search import Fold
+from mtlrepro.datasets import make_progression
+from mtlrepro.evaluation.search import Fold, search_paths
+from mtlrepro.evaluation.splits import kfold
 from tests.regression_cases import MODELS, make_data
 
 
@@ -86,6 +88,28 @@ def test_the_automatic_grid_ignores_shifts_units_and_threads(model):
 def test_the_grid_runs_on_while_its_weak_end_is_best():
     search = PathSearchCV(TaskwiseLasso()).fit(*make_data(60, noise=1e-3))
     assert 20 < search.best_index_ < len(search.cv_results_["params"]) - 1
+
+
+@pytest.mark.parametrize("per_visit", [False, True])
+@pytest.mark.parametrize(
+    "knobs",
+    [{}, {"signal": 0.0}, {"dropout": 0.3}, {"persistence": 0.9}, {"rank": 10}, {"signal": 0.8}],
+    ids=str,
+)
+def test_leaving_a_ray_early_changes_no_choice(knobs, per_visit):
+    cohort = make_progression(n_subjects=90, n_features=60, **knobs)
+    X, Y = StandardScaler().fit_transform(cohort.X), cohort.Y.to_numpy()
+    masks = kfold(~np.isnan(Y), 3, np.random.default_rng(0), per_visit)
+    folds = [Fold(X, np.where(a, Y, np.nan), X, np.where(b, Y, np.nan)) for a, b in masks]
+    scorings, saved = ["nmse", "wr", "rmse", "mse"], 0
+    for model in MODELS:
+        early, whole = (
+            search_paths(model, Fold(X, Y, X, Y), folds, scorings, stop_early=stop_early)
+            for stop_early in (True, False)
+        )
+        assert [early.best(s).params for s in scorings] == [whole.best(s).params for s in scorings]
+        saved += whole.n_fits - early.n_fits
+    assert saved > 0 or "rank" in knobs  # ten directions cannot overfit, so no ray is left
 
 
 @pytest.mark.parametrize(
