@@ -21,7 +21,7 @@ class Evidence:
     """The scores of one cohort under one protocol."""
 
     def __init__(self, scores: pd.DataFrame) -> None:
-        self.scores = scores[scores["metric"].isin(["nMSE", "visit nMSE"])]
+        self.scores = scores
         self.visits = [visit for visit in self._of("usual")["visit"].unique() if visit != "all"]
 
     def has(self, condition: str) -> bool:
@@ -76,20 +76,31 @@ def _each_beats(e: Evidence, winners: list[str], losers: list[str]) -> Verdict:
     )
 
 
-@_claim(1, "TGL and cFSGL beat Ridge and Lasso", "the fall in nMSE, for each against both")
+@_claim(
+    1,
+    "TGL and cFSGL beat Ridge and Lasso",
+    "the fall in nMSE, for each against both; the weakest of the four is shown",
+)
 def _sharing_wins(e: Evidence) -> Verdict:
     return _each_beats(e, ["TGL", "cFSGL"], ["Ridge", "Lasso"])
 
 
-@_claim(2, "cFSGL is the best of the four", "the fall in nMSE against TGL, Ridge and Lasso")
+@_claim(
+    2,
+    "cFSGL is the best of the four",
+    "the fall in nMSE against TGL, Ridge and Lasso; the weakest is shown",
+)
 def _cfsgl_wins(e: Evidence) -> Verdict:
     return _each_beats(e, ["cFSGL"], ["TGL", "Ridge", "Lasso"])
 
 
-@_claim(3, "MRI alone predicts the scores", "the training mean's nMSE minus cFSGL's")
+@_claim(
+    3,
+    "MRI alone predicts the scores",
+    "the training mean's nMSE minus cFSGL's, from the cohort's features, MRI or not",
+)
 def _features_predict(e: Evidence) -> Verdict:
-    note = "from the cohort's features, whether or not they are MRI"
-    return Verdict.above(e.mean(e.gain(over="Training mean")), note=note)
+    return Verdict.above(e.mean(e.gain(over="Training mean")))
 
 
 @_claim(4, "cFSGL gains most at late visits", "the gain at the last visit minus at the first")

@@ -12,7 +12,8 @@ def estimate(differences: pd.Series, scores: pd.DataFrame) -> Estimate:
     """Estimate a mean difference among `scores`, allowing for their smallest training share."""
     share = scores["train_share"].min()
     overlapping = (scores["resampled"] == "splits").any()
-    return mean_interval(differences, (1 - share) / share if overlapping else 0.0)
+    # Two models that both predict the mean differ by rounding error, which is no finding.
+    return mean_interval(differences.round(10), (1 - share) / share if overlapping else 0.0)
 
 
 def gains(
@@ -33,4 +34,6 @@ def gains(
         interval = {"gain": verdict.effect, "low": verdict.low, "high": verdict.high}
         finding = findings.get(verdict.status, verdict.status)
         rows.append(dict(zip(by, key, strict=True)) | interval | {"finding": finding})
-    return pd.DataFrame(rows)
+    table, numbers = pd.DataFrame(rows), ["gain", "low", "high"]
+    table[numbers] = table[numbers].round(3) + 0.0  # adding zero turns -0.0 into 0.0
+    return table

@@ -25,7 +25,9 @@ def gather_evidence(cohorts: Sequence[Cohort], plan: Plan) -> Run:
         for name, protocol in PROTOCOLS.items()
         for label, (source, condition) in _design(cohort, protocol).items()
     ]
-    return run(trials, plan, "Claims")
+    scores, fits = run(trials, plan, "Claims")
+    needed = scores.query("metric == 'nMSE' or (metric == 'visit nMSE' and tuning == 'nMSE')")
+    return Run(needed.reset_index(drop=True), fits)
 
 
 def _design(cohort: Cohort, protocol: Protocol) -> Design:

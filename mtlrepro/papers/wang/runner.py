@@ -47,7 +47,7 @@ class Run(NamedTuple):
 
     def facts(self) -> dict[str, float]:
         overall = self.scores.query("metric == 'nMSE'")["value"]
-        return self.fits.facts() | {"undefined_share": float(overall.isna().mean())}
+        return self.fits.facts() | {"undefined_share": overall.isna().sum() / max(len(overall), 1)}
 
 
 def run(trials: Iterable[Trial], plan: Plan, description: str) -> Run:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mtlrepro.evaluation.fits import FitSummary
 from mtlrepro.evaluation.metrics import nmse, task_nmse, task_rmse, weighted_r
-from mtlrepro.evaluation.search import Fold, search_paths
+from mtlrepro.evaluation.search import Fold, Search, search_paths
 from mtlrepro.models import (
     FusedSparseGroupLasso,
     MultiTaskRegressor,
@@ -83,6 +83,10 @@ def tune(
         inner = inner[-1:]
     scorings = [tuning.lower() for tuning in tunings]
     search = search_paths(estimator, whole, inner, scorings, *grid, fixed=fixed)
+    if protocol.penalise_intercept and model is TemporalGroupLasso:
+        # Even a weak ridge term shrinks a large intercept, so TGL may also do without one.
+        more = search_paths(estimator, whole, inner, scorings, *grid, fixed | {"alpha_ridge": 0})
+        search = Search(search.walks + more.walks)
     choices = [search.best(scoring) for scoring in scorings]
     n_at_edge = sum(choice.at_edge for choice in choices)
     return [replace(estimator).set_params(**choice.params) for choice in choices], FitSummary(

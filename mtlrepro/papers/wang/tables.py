@@ -45,20 +45,29 @@ def beside_printed(table: str, scores: pd.DataFrame, cohorts: Sequence[Cohort]) 
 def lay_out(cells: pd.DataFrame, methods: Sequence[str] = METHODS) -> pd.DataFrame:
     """Arrange cells as the paper does, with a column for each method. A dagger marks a misprint."""
     cells = cells[cells["method"].isin(methods)]
-    cells = cells.assign(measure=_measures(cells), text=_text(cells))
+    cells = cells.assign(measure=_measures(cells))
     rows = [row for row in HEADINGS if row != "tuning" or cells["tuning"].nunique() > 1]
-    in_order = {key: pd.Categorical(cells[key], cells[key].unique()) for key in rows}
-    table = cells.assign(**in_order).pivot(index=rows, columns="method", values="text")
-    table = table.sort_index()[[method for method in methods if method in table]]
+    table = _pivot(cells, rows)
+    table = table[[method for method in methods if method in table]]
     return table.rename_axis(index=[HEADINGS[row] for row in rows], columns=None)
 
 
 def compare(scores: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """Tabulate overall nMSE, with a row for each group and a column for each method."""
     cells = summarise(scores.query("metric == 'nMSE'"), by).assign(misprint="")
-    table = cells.assign(text=_text(cells)).set_index([*by, "method"])["text"].unstack()
-    rows = cells[list(by)].drop_duplicates().set_index(list(by)).index
-    return table.loc[rows, cells["method"].unique()].rename_axis(columns=None)
+    table = _pivot(cells, list(by))[cells["method"].unique()]
+    headings = [key.removeprefix("n_").replace("_", " ").capitalize() for key in by]
+    return table.rename_axis(index=headings, columns=None)
+
+
+def _pivot(cells: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
+    """Spread the methods over columns. Labels keep the order in which they first appear."""
+    cells = cells.assign(**{key: pd.Categorical(cells[key], cells[key].unique()) for key in rows})
+    return (
+        cells.assign(text=_text(cells))
+        .pivot(index=rows, columns="method", values="text")
+        .sort_index()
+    )
 
 
 def _measures(cells: pd.DataFrame) -> pd.Series:
