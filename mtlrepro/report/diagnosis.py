@@ -1,6 +1,7 @@
 """Plots of the diagnosis experiments: scores with intervals, ROC curves and confusion matrices."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,7 +16,7 @@ from mtlrepro.report.style import COLOURS, CYCLE, colour, plain
 WIDTH = 7.5
 INK = "#333333"
 # The first classifier is hollow and round, and the second is solid and square.
-LOOKS = [{"marker": "o", "markerfacecolor": "white"}, {"marker": "s"}]
+LOOKS: list[dict[str, Any]] = [{"marker": "o", "markerfacecolor": "white"}, {"marker": "s"}]
 
 
 def plot_intervals(

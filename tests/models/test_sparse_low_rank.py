@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mtlrepro import CappedSVC, SparseLowRank
 from tests import references
+from tests.odd_inputs import ODD_INPUTS
 
 
 def make(n=40, n_regions=6, seed=0):
@@ -45,19 +46,6 @@ def test_matches_cvxpy(weights, shape, one_hot):
     assert model.dual_gap_ <= 1e-4 * assert_certified(model, X, y)
     assert model.coef_.shape == (9 if one_hot else 3, shape[1])
     assert model.predict(X).shape == y.shape
-
-
-ODD_INPUTS = {
-    "shifted": lambda X: X + 1e5,
-    "large": lambda X: X * 1e3,
-    "mixed units": lambda X: X * np.geomspace(1e-3, 1e3, 18),
-    "duplicate": lambda X: X[:, [0, 0, *range(2, 18)]],
-    "near duplicate": lambda X: X[:, [0, 0, *range(2, 18)]] + 1e-7 * X,
-    "constant column": lambda X: np.where(np.arange(18) == 1, 0.1, X),
-    "all constant": np.ones_like,
-    "integer": lambda X: (3 * X).astype(int),
-    "float32": lambda X: X.astype(np.float32),
-}
 
 
 @pytest.mark.parametrize("change", ODD_INPUTS.values(), ids=ODD_INPUTS)

@@ -6,6 +6,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mtlrepro import CappedSVC, MultiKernelSVC
 from tests import references
+from tests.odd_inputs import ODD_INPUTS
 
 DELTA = 0.01
 
@@ -37,17 +38,6 @@ def test_estimator_checks(estimator, check):
 def test_the_convex_case_matches_cvxpy(p, shape):
     X, y = make(*shape)
     assert_optimal(CappedSVC(p=p, cap_fraction=0).fit(X, y), X, y)
-
-
-ODD_INPUTS = {
-    "shifted": lambda X: X + 1e5,
-    "large": lambda X: X * 1e3,
-    "mixed units": lambda X: X * np.geomspace(1e-3, 1e3, 6),
-    "duplicates": lambda X: 1e4 * X[:, [0, 0, 1, 1, 2]],
-    "constant column": lambda X: np.where(np.arange(6) == 4, 0.1, X),
-    "integer": lambda X: (3 * X).astype(int),
-    "float32": lambda X: X.astype(np.float32),
-}
 
 
 @pytest.mark.parametrize("change", ODD_INPUTS.values(), ids=ODD_INPUTS)

@@ -66,6 +66,8 @@ def _columns_agree(limits: pd.DataFrame) -> Verdict:
 
 
 def _recipe_solves(comparison: pd.DataFrame) -> Verdict:
+    if (comparison["n_views"] == 1).all():
+        return Verdict.untestable("With one view W is a column, and has no rank to lower.")
     excess = comparison["excess"].max()
     return Verdict("contradicted" if excess > SOLVED else "supported", excess)
 

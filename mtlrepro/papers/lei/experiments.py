@@ -24,6 +24,8 @@ SURPLUS = 3
 
 def table1(cohorts: Sequence[Cohort], plan: Plan, methods: Iterable[str] = METHODS) -> Run:
     """Nested cross-validation of each method. The three exhibits all read from these fits."""
+    if not cohorts:
+        raise ValueError("There is no cohort to run on. `mtlrepro download` fetches the open ones.")
     return run(_with_methods(_folds(cohorts, plan), methods), plan, "Table 1")
 
 

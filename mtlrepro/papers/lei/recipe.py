@@ -60,6 +60,7 @@ def _compare(
     loss = np.sum(np.square(residuals)) / (2 * len(X))
     objective = loss + L1(l1).value(W) + TraceNorm(trace).value(W)
     return {
+        "n_views": n_views,
         "alpha": alpha,
         "beta": beta,
         "excess": objective / exact.objective_ - 1,

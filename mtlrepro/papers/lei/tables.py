@@ -19,7 +19,9 @@ def estimate(values: pd.Series) -> Estimate:
     fold, each repeat is an independent cohort.
     """
     n_folds = values.index.get_level_values("fold").nunique()
-    return mean_interval(values, 1 / (n_folds - 1) if n_folds > 1 else 0.0)
+    effect, low, high, n = mean_interval(values, 1 / (n_folds - 1) if n_folds > 1 else 0.0)
+    # Methods often tie exactly, and rounding error must not pass for a lead.
+    return Estimate(round(effect, 9) + 0.0, round(low, 9), round(high, 9), n)
 
 
 def by_fold(scores: pd.DataFrame, **where: object) -> pd.Series:

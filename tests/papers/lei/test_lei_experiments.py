@@ -1,11 +1,13 @@
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from mtlrepro import report
+from mtlrepro.build.sources import find_exhibits
 from mtlrepro.datasets import make_diagnosis
 from mtlrepro.papers import lei
 
@@ -46,6 +48,16 @@ def test_experiments_share_their_fits(easy, tmp_path, monkeypatch):
     lei.label_noise(real, PLAN, [0, 0.2])
     lei.evidence([real], PLAN, n_cohorts=0)
     assert len(list((tmp_path / "fits").iterdir())) == 3 * (len(lei.METHODS) + 1)
+
+
+def test_the_notebooks_agree_on_their_settings_or_they_could_share_nothing():
+    exhibits = find_exhibits(Path(__file__).parents[3]).values()
+    tuned = [exhibit.parameters for exhibit in exhibits if "svm_alphas" in exhibit.parameters]
+    full = [lei.Plan.of({key: p.default for key, p in each.items()}) for each in tuned]
+    quick = [lei.Plan.of({key: p.quick for key, p in each.items()}) for each in tuned]
+    assert len(tuned) == 7
+    assert {(plan.search, plan.n_folds) for plan in full} == {(lei.Plan().search, 10)}
+    assert all(plan == quick[0] for plan in quick)
 
 
 def test_what_is_cached_does_not_grow_with_the_subjects():
