@@ -1,14 +1,17 @@
 """Make the site: execute the chapters, fill the pages, and hand them to Jupyter Book."""
 
+import posixpath
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
 import nbformat
 import yaml
 from nbformat import NotebookNode
+from sphinx.util.console import strip_colors
 
 from mtlrepro.build import notebooks
 from mtlrepro.build.errors import BuildError
@@ -46,6 +49,8 @@ def make(
     for page in filter(is_chapter, pages):
         executed[_name(page.with_suffix(".ipynb"), book)] = _execute_chapter(page, kernel)
     files |= {name: nbformat.writes(notebook).encode() for name, notebook in executed.items()}
+    for name in [name for name in files if name.endswith((".md", ".ipynb"))]:
+        files[name] = _relink(files[name].decode(), posixpath.dirname(name), executed).encode()
 
     write_files(target, _run_jupyter_book(files, strict=not preview))
     url = config["repository"]["url"]
@@ -102,6 +107,16 @@ def _folded(path: Path) -> NotebookNode:
     return notebook
 
 
+def _relink(text: str, folder: str, executed: Container[str]) -> str:
+    """Follow links to chapters, which are written as Markdown and reach Sphinx as notebooks."""
+
+    def follow(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(folder, f"{link[1]}.ipynb"))
+        return f"]({link[1]}.ipynb" if target in executed else link[0]
+
+    return re.sub(r"\]\(([\w./-]+)\.md\b", follow, text)
+
+
 def _download(notebook: NotebookNode, url: str) -> bytes:
     notebook = notebooks.for_jupyter(notebook)
     if url:
@@ -118,7 +133,7 @@ def _run_jupyter_book(files: Mapping[str, bytes], strict: bool) -> dict[str, byt
         write_files(Path(folder), files)
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         warnings = done.stderr.partition("Traceback")[0] or done.stderr
-        sys.stderr.write(warnings.replace(folder, "book"))
+        sys.stderr.write(strip_colors(warnings).replace(folder, "book"))
         if done.returncode:
             raise BuildError("Jupyter Book failed, for the reasons above")
         return read_files(Path(folder, "_build", "html"))

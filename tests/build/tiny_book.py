@@ -47,6 +47,7 @@ PAGE = """\
 << banner("wang_toy") >>
 <% set toy = results("wang_toy") %>
 The method << toy.facts.label >> scored << toy.mean(metric="nMSE") >>, with $x_{i}^{2}$.
+Read [the chapter](chapter.md).
 
 << figure("wang_toy", "plot") >>
 << table("wang_toy", "scores_by_repeat") >>
