@@ -16,7 +16,6 @@ from mtlrepro.evaluation.search import Fold, search_paths
 from mtlrepro.evaluation.splits import kfold
 from tests.regression_cases import MODELS, make_data
 
-
 SHUFFLED = KFold(2, shuffle=True, random_state=0)  # the checks' targets are sorted labels
 
 
