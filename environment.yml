@@ -4,12 +4,12 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
+  - python>=3.11,<3.15
   - cvxpy>=1.6
   - filelock>=3.16
   - ipykernel>=6.29
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyter-book>=1.0.4,<2
   - jupytext>=1.16
   - lazy-loader>=0.4

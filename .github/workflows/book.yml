@@ -18,7 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -38,7 +38,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version: "3.14"
       - name: Build the book at the papers' settings
         run: |
           yq -i '.repository.url = strenv(ADDRESS)' _config.yml
@@ -51,7 +51,7 @@ jobs:
       - name: Keep runnable notebooks on the branch that Binder and Colab open
         run: |
           echo "git+$ADDRESS@$GITHUB_SHA" > _build/html/_sources/requirements.txt
-          echo python-3.13 > _build/html/_sources/runtime.txt
+          echo python-3.14 > _build/html/_sources/runtime.txt
           git switch --orphan notebooks --discard-changes
           git --work-tree _build/html/_sources add '*.ipynb' requirements.txt runtime.txt
           git -c user.name='github-actions[bot]' \
