@@ -31,6 +31,7 @@ matplotlib.pyplot.rcdefaults()
 get_ipython().reset()"""
 # Errors of these kinds speak to the user. Any other is a bug, and is shown with its traceback.
 USER_ERRORS = {"ValueError", "OSError", "FileNotFoundError", "PermissionError", "MemoryError"}
+KILLED = "Python was killed, perhaps for lack of memory. Fewer jobs at once need less"
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,9 @@ class Kernel:
                 stderr_file=sys.stderr,
             )
         except papermill.PapermillExecutionError as error:
-            message = f"{name}: {error.evalue}"
-            if error.ename not in USER_ERRORS:
-                message = "\n".join([*error.traceback, f"{name}: {error.ename}: {error.evalue}"])
-            raise BuildError(message) from error
+            raise BuildError(_explain(name, error)) from error
         except DeadKernelError as error:
-            raise BuildError(f"{name}: Python was killed, perhaps for lack of memory") from error
+            raise BuildError(f"{name}: {KILLED}") from error
         print(f"  done in {time.perf_counter() - started:.0f} s", file=sys.stderr, flush=True)
         return _tidy(executed)
 
@@ -89,6 +87,14 @@ def open_kernel(environment: Mapping[str, str]) -> Iterator[Kernel]:
             yield Kernel(manager)
         finally:
             manager.shutdown_kernel(now=sys.exception() is not None)
+
+
+def _explain(name: str, error: papermill.PapermillExecutionError) -> str:
+    if error.ename in USER_ERRORS:
+        return f"{name}: {error.evalue}"
+    if error.ename in {"TerminatedWorkerError", "KilledWorker"}:  # joblib's and Dask's
+        return f"{name}: {KILLED}"
+    return "\n".join([*error.traceback, f"{name}: {error.ename}: {error.evalue}"])
 
 
 def _tidy(notebook: NotebookNode) -> NotebookNode:

@@ -1,18 +1,23 @@
 """One map for every experiment: on this machine's cores, or on a Dask cluster."""
 
 import os
+import sys
+import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import partial
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import psutil
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from mtlrepro.evaluation import cache
 
+JOBS_PER_WORKER = 4
 T = TypeVar("T")
 Outcome = tuple[Any, list[tuple[str, type[Warning]]]]
 
@@ -36,11 +41,15 @@ def parallel_map(
     )
     distinct = dict(zip(keys, jobs, strict=True))
     done = {key: outcome for key in distinct if cached and (outcome := cache.read(key))}
-    calls = [delayed(_run)(key, function, job) for key, job in distinct.items() if key not in done]
+    calls: list[Callable[[], tuple[Any, Outcome]]] = [
+        partial(_run, key, function, job) for key, job in distinct.items() if key not in done
+    ]
     if calls:
+        address = os.environ.get("MTLREPRO_SCHEDULER")
+        finished = _on_cluster(calls, address) if address else _on_this_machine(calls, n_jobs)
         progress = tqdm(desc=description, total=len(distinct), initial=len(done), leave=False)
-        with progress, _workers(n_jobs) as parallel:
-            for key, outcome in parallel(calls):
+        with progress, closing(finished):
+            for key, outcome in finished:
                 done[key] = outcome
                 if cached:
                     cache.write(key, outcome)
@@ -50,12 +59,13 @@ def parallel_map(
 
 def require_memory(bytes_per_job: float, n_jobs: int | None) -> None:
     """Refuse work that cannot fit in this machine's memory, before any of it starts."""
-    n_workers = effective_n_jobs(n_jobs)
+    # A cluster spreads the jobs, but their inputs and results still pass through this process.
+    n_workers = 1 if os.environ.get("MTLREPRO_SCHEDULER") else effective_n_jobs(n_jobs)
     needed, available = bytes_per_job * n_workers, psutil.virtual_memory().available
-    if needed > available and not os.environ.get("MTLREPRO_SCHEDULER"):
+    if needed > available:
         raise MemoryError(
             f"This needs about {needed / 1e9:,.1f} GB with n_jobs={n_workers}, and "
-            f"{available / 1e9:,.1f} GB is free. Use fewer jobs, features or subjects."
+            f"{available / 1e9:,.1f} GB is free. Use fewer jobs or repeats, or smaller grids or data."
         )
 
 
@@ -72,15 +82,43 @@ def _unpack(outcomes: list[Outcome]) -> list[Any]:
     return [value for value, _ in outcomes]
 
 
-@contextmanager
-def _workers(n_jobs: int | None) -> Iterator[Parallel]:
-    # No memory mapping, which would copy private rows to a temporary folder.
-    options = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
-    if address := os.environ.get("MTLREPRO_SCHEDULER"):
-        from distributed import Client
+def _on_this_machine(calls: list[Callable[[], T]], n_jobs: int | None) -> Generator[T]:
+    return Parallel(
+        n_jobs,
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,  # memory mapping would copy private rows to a temporary folder
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )(delayed(call)() for call in calls)
 
-        # A job travels as a tuple, which joblib does not scatter: a lost worker loses no input.
-        with Client(address), parallel_config(backend="dask"):
-            yield Parallel(n_jobs=-1, pre_dispatch="4*n_jobs", **options)
-    else:
-        yield Parallel(n_jobs=n_jobs, **options)
+
+def _end_with(parent: int) -> None:
+    """joblib's workers would outlive a parent that is killed, and keep their memory."""
+
+    def watch() -> None:
+        try:
+            psutil.Process(parent).wait()
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_cluster(calls: list[Callable[[], T]], address: str) -> Generator[T]:
+    """Not through joblib, which counts the workers once and so leaves late ones idle."""
+    if not find_spec("distributed"):
+        raise ValueError('A cluster needs Dask: pip install "dask[distributed]"')
+    from distributed import Client, as_completed
+
+    with Client(address) as client:
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {address}", file=sys.stderr, flush=True)
+            client.wait_for_workers(1)
+        running = as_completed()
+        for call in calls:
+            # The scheduler holds each job's data, so a lost worker loses none, and we send few.
+            running.add(client.submit(call, pure=False))
+            if running.count() >= JOBS_PER_WORKER * len(client.nthreads()):
+                yield next(running).result()
+        yield from (future.result() for future in running)

@@ -78,9 +78,15 @@ def test_a_mistake_gets_one_line(folders, capsys, arguments, message):
     assert message in capsys.readouterr().err.splitlines()[-1]
 
 
-def test_a_killed_kernel_is_reported(folders, capsys):
-    assert main(["run", "wang_toy", "-p", "then", "import os; os._exit(1)", *folders]) == 1
-    assert "killed" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    "death",
+    ["os._exit(1)", "joblib.Parallel(2)([joblib.delayed(os._exit)(1)])"],
+    ids=["kernel", "worker"],
+)
+def test_a_killed_process_is_reported(folders, capsys, death):
+    assert main(["run", "wang_toy", "-p", "then", f"import os, joblib; {death}", *folders]) == 1
+    error = capsys.readouterr().err
+    assert "Python was killed" in error and "Traceback" not in error
 
 
 def test_a_page_that_fails_keeps_new_results_from_replacing_old(folders, tmp_path, capsys):

@@ -1,8 +1,13 @@
 import os
+import subprocess
+import sys
+import threading
+import time
 import warnings
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -39,6 +44,53 @@ def test_work_that_cannot_fit_is_refused():
     require_memory(1e6, 2)
     with pytest.raises(MemoryError, match=r"2,000,000\.0 GB with n_jobs=2"):
         require_memory(1e15, 2)
+
+
+def test_a_cluster_lifts_the_limit_on_jobs_but_not_on_one_job(monkeypatch):
+    monkeypatch.setenv("MTLREPRO_SCHEDULER", "never-used")
+    require_memory(1e6, 10**9)
+    with pytest.raises(MemoryError):
+        require_memory(1e15, 2)
+
+
+def test_workers_end_when_their_parent_is_killed():
+    code = """
+import time
+from mtlrepro.evaluation.parallel import parallel_map
+def stall():
+    print(flush=True)
+    time.sleep(60)
+parallel_map(stall, [(), ()], n_jobs=2, description="", cached=False)"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        children = psutil.Process(run.pid).children()
+        run.kill()
+    _, left = psutil.wait_procs(children, timeout=20)
+    assert children and all(child.status() == psutil.STATUS_ZOMBIE for child in left)
+
+
+def test_a_cluster_without_dask_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("MTLREPRO_SCHEDULER", "never-used")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ValueError, match="pip install"):
+        parallel_map(abs, [(1,)], n_jobs=1, description="", cached=False)
+
+
+def test_workers_that_join_late_get_jobs(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+
+    def worker_name():
+        time.sleep(0.1)
+        return distributed.get_worker().name
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, protocol="tcp://", **local
+    ) as cluster:
+        monkeypatch.setenv("MTLREPRO_SCHEDULER", cluster.scheduler_address)
+        threading.Timer(0.5, cluster.scale, [2]).start()
+        names = parallel_map(worker_name, [()] * 30, n_jobs=1, description="", cached=False)
+    assert len(set(names)) == 2
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(tmp_path, monkeypatch):
