@@ -77,7 +77,7 @@ class Pages:
 
     def _cohort_label(self, name: str) -> str:
         origins = {c["name"]: c["origin"] for r in self._results.values() for c in r.cohorts}
-        if name not in origins:
+        if name not in origins or origins[name] == "invented":  # its name says so
             return name
         return f"{name} ({'simulated' if origins[name] == 'simulated' else 'real'})"
 

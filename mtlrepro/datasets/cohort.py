@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-Origin = Literal["simulated", "open", "private"]
+Origin = Literal["simulated", "open", "private", "invented"]
 Kind = Literal["progression", "diagnosis"]
 
 BASELINE = "BL"
@@ -20,8 +20,9 @@ class Cohort:
     ----------
     name : str
         What tables and figures call the cohort. Never a path.
-    origin : {"simulated", "open", "private"}
-        Nothing about a single subject of a private cohort is ever saved.
+    origin : {"simulated", "open", "private", "invented"}
+        Nothing about a single subject of a private cohort is ever saved. An invented one was read
+        from practice files, and is handled alike.
     X : DataFrame, subjects × features
         Unscaled numbers under the file's column names. NaN is a missing value. A diagnosis
         cohort holds its views side by side, in equal blocks.

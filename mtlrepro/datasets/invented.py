@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mtlrepro.datasets.cohort import Cohort
+from mtlrepro.datasets.readers.download import INVENTED_NOTICE
 from mtlrepro.datasets.readers.ppmi import FORMS, Form
 from mtlrepro.datasets.shipped import st_columns
 from mtlrepro.datasets.simulated_diagnosis import PPMI_CLASSES, make_diagnosis
@@ -130,6 +131,6 @@ def _write(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise ValueError(f"{folder} already has something in it. Choose a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "README.txt").write_text(NOTICE, encoding="utf-8")
+    (folder / INVENTED_NOTICE).write_text(NOTICE, encoding="utf-8")
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False, float_format="%.10g")

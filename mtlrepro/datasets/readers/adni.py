@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from mtlrepro.datasets.cohort import BASELINE
-from mtlrepro.datasets.readers.download import Download, survey
+from mtlrepro.datasets.readers.download import Download, identify, survey
 from mtlrepro.datasets.readers.features import is_mostly_empty, report_features
 from mtlrepro.datasets.readers.files import Header, fold
 from mtlrepro.datasets.readers.progression import add_scores, keep_scored
@@ -84,8 +84,7 @@ def read_adni(
     X = X.loc[kept, ~is_empty]
     report_features(X, report, N_FEATURES_PRINTED)
     return ReadCohort(
-        name=f"ADNI {target}",
-        origin="private",
+        **identify(folder, f"ADNI {target}"),
         X=X,
         Y=scores.loc[kept, months],
         target=target,

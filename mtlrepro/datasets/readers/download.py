@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mtlrepro.datasets.readers.files import Header, find_headers
 from mtlrepro.datasets.readers.report import Report, listing
 
 SUFFIXES = {".csv", ".tsv", ".xlsx"}
+INVENTED_NOTICE = "INVENTED.txt"
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,13 @@ def survey(
             if header.find(key) and (kind := kind_of(header)):
                 kinds.setdefault(kind, []).append(header)
     return Download(kinds, prefer)
+
+
+def identify(folder: str | Path, name: str) -> dict[str, Any]:
+    """A cohort's name and origin. Results on practice files must not pass for the study's."""
+    if (Path(folder).expanduser() / INVENTED_NOTICE).exists():
+        return {"name": f"invented {name}", "origin": "invented"}
+    return {"name": name, "origin": "private"}
 
 
 def _is_named(header: Header, name: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from mtlrepro.datasets.readers.diagnosis import aal_coordinates, keep_classified
-from mtlrepro.datasets.readers.download import Download, survey
+from mtlrepro.datasets.readers.download import Download, identify, survey
 from mtlrepro.datasets.readers.features import is_id_name, is_mostly_empty, report_features, words
 from mtlrepro.datasets.readers.files import Header, fold
 from mtlrepro.datasets.readers.report import ReadCohort, Report, listing
@@ -114,8 +114,7 @@ def read_ppmi(
     report_features(X.loc[kept], report, len(TISSUES) * len(aal_regions()))
     labels = {column: _region(column) for column in X}
     return ReadCohort(
-        name="PPMI",
-        origin="private",
+        **identify(folder, "PPMI"),
         X=X.loc[kept],
         Y=diagnoses.loc[kept].cat.remove_unused_categories().to_frame("diagnosis"),
         target="diagnosis",

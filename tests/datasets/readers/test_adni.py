@@ -21,11 +21,18 @@ def read(write, tmp_path):
     return read
 
 
+def test_invented_files_do_not_pass_for_the_study(read, tmp_path):
+    assert (read().name, read().origin) == ("ADNI MMSE", "private")
+    write_invented_adni(tmp_path / "practice", n_subjects=20)
+    cohort = read_adni(tmp_path / "practice")
+    assert (cohort.name, cohort.origin) == ("invented ADNI MMSE", "invented")
+
+
 def test_the_invented_download_gives_back_the_simulated_cohort(tmp_path):
     write_invented_adni(tmp_path, n_subjects=60, first_id=1)
     truth = make_progression("sim-mmse", n_subjects=60, dropout=0.12)
     cohort = read_adni(tmp_path)
-    assert (cohort.name, cohort.origin, cohort.X.shape[1]) == ("ADNI MMSE", "private", 327)
+    assert cohort.X.shape[1] == 327
     assert set(cohort.X.index) <= set(truth.Y.dropna().index)
     assert len(cohort.X) > 40
     # A subject whose newest scan failed is read from the older one, whose values are smaller.

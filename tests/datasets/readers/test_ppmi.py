@@ -28,7 +28,7 @@ def folder(write, tmp_path):
 def test_the_invented_download_gives_back_the_simulated_cohort(tmp_path):
     write_invented_ppmi(tmp_path, first_id=1)
     cohort, truth = read_ppmi(tmp_path), make_diagnosis()
-    assert (cohort.name, cohort.origin, cohort.views) == ("PPMI", "private", truth.views)
+    assert (cohort.name, cohort.origin, cohort.views) == ("invented PPMI", "invented", truth.views)
     pd.testing.assert_frame_equal(cohort.X, truth.X, atol=1e-5)
     pd.testing.assert_frame_equal(cohort.Y, truth.Y)
     pd.testing.assert_frame_equal(cohort.coordinates, truth.coordinates)

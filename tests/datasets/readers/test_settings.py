@@ -27,7 +27,7 @@ def test_sim_and_names():
 
 
 def test_an_adni_folder_gives_a_cohort_for_each_score(adni):
-    assert names(str(adni), "progression") == ["ADNI MMSE", "ADNI ADAS-cog"]
+    assert names(str(adni), "progression") == ["invented ADNI MMSE", "invented ADNI ADAS-cog"]
 
 
 def test_yaml_paths_start_beside_it_and_its_words_stay_words(write):
