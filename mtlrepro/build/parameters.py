@@ -19,9 +19,9 @@ PRIVATE_PATH = "YOUR_DATA"
 class Parameter:
     name: str
     annotation: str
-    default: Any
-    help: str
-    quick: Any
+    default: Any = None
+    help: str = ""
+    quick: Any = None
 
     def check(self, value: Any) -> Any:
         """The value as this parameter's type. Text from a command line is read as YAML."""

@@ -8,6 +8,8 @@ from typing import Any
 from mtlrepro.build import parameters
 from mtlrepro.report import Results, use_style
 
+ASSIGNMENT = re.compile(r"^(\w+)(?:: ([^=\n]+?))? *=", re.MULTILINE)
+
 
 def start(name: str, namespace: dict[str, Any]) -> Results:
     """Check a notebook's parameters, and return the `Results` that records them.
@@ -16,8 +18,12 @@ def start(name: str, namespace: dict[str, Any]) -> Results:
     that the parameter cell declares.
     """
     cells = namespace["In"]
-    declared = parameters.declared_in(_latest(cells, r"(#.*\n)*\w+: .+ = "))
-    injected = re.findall(r"^(\w+) = ", _latest(cells, r"# Parameters\n\w+ = "), re.MULTILINE)
+    # The cell may have been edited by hand: a value can be an expression, or have lost its type.
+    declared = {
+        key: parameters.Parameter(key, annotation or "Any")
+        for key, annotation in ASSIGNMENT.findall(_latest(cells, r"(?m)^\w+: [^=\n]+="))
+    }
+    injected = re.findall(r"^(\w+) = ", _latest(cells, r"^# Parameters\n\w+ = "), re.MULTILINE)
     values = parameters.settle(declared, {key: namespace[key] for key in [*declared, *injected]})
     namespace.update(values)
     use_style()
@@ -29,5 +35,5 @@ def start(name: str, namespace: dict[str, Any]) -> Results:
     )
 
 
-def _latest(cells: list[str], opening: str) -> str:
-    return next((cell for cell in reversed(cells) if re.match(opening, cell)), "")
+def _latest(cells: list[str], pattern: str) -> str:
+    return next((cell for cell in reversed(cells) if re.search(pattern, cell)), "")

@@ -1,11 +1,11 @@
 """Files fetched on request, and checked against the checksums in data/downloads.csv."""
 
+import hashlib
 import os
 from pathlib import Path
 
 import pandas as pd
 import platformdirs
-import pooch
 
 from mtlrepro.datasets.shipped import FOLDER
 
@@ -20,8 +20,7 @@ def data_home() -> Path:
 
 def is_downloaded(cohort: str) -> bool:
     """Whether all of a cohort's files are here and intact. True if it needs none."""
-    paths = ((data_home() / cohort / file, sha256) for file, sha256, _ in _files(cohort))
-    return all(path.is_file() and pooch.file_hash(str(path)) == sha256 for path, sha256 in paths)
+    return all(_is_intact(data_home() / cohort / file, sha) for file, sha, _ in _files(cohort))
 
 
 def fetch(cohort: str) -> dict[str, Path]:
@@ -35,7 +34,15 @@ def _files(cohort: str) -> list[list[str]]:
     return registry.loc[registry["cohort"] == cohort, ["file", "sha256", "url"]].values.tolist()
 
 
+def _is_intact(path: Path, sha256: str) -> bool:
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256
+
+
 def _retrieve(path: Path, sha256: str, url: str) -> Path:
+    if _is_intact(path, sha256):
+        return path
+    import pooch  # only now: in a notebook, importing it warns about a missing progress widget
+
     # pooch writes to a temporary file, and moves it into place only once the checksum agrees.
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent))

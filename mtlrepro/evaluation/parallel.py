@@ -65,7 +65,7 @@ def require_memory(bytes_per_job: float, n_jobs: int | None) -> None:
     if needed > available:
         raise MemoryError(
             f"This needs about {needed / 1e9:,.1f} GB with n_jobs={n_workers}, and "
-            f"{available / 1e9:,.1f} GB is free. Use fewer jobs or repeats, or smaller grids or data."
+            f"{available / 1e9:,.1f} GB is free. Use fewer jobs, repeats, penalties or features."
         )
 
 

@@ -64,6 +64,12 @@ def test_a_notebook_checks_what_plain_papermill_injects():
         start("toy", namespace)
 
 
+def test_a_cell_that_was_edited_by_hand_is_recorded_whole():
+    edited = 'data = "pbc"\nn_repeats: PositiveInt = 2 * 3\nseed=1\n'
+    values = {"data": "pbc", "n_repeats": 6, "seed": 1}
+    assert start("toy", values | {"In": ["", CELL, edited]}).parameters == values
+
+
 def test_a_notebook_records_no_path():
     namespace = DEFAULTS | {"In": ["", CELL], "data": "/home/me/adni", "shares": "[0.3]"}
     results = start("toy", namespace)
