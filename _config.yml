@@ -50,11 +50,15 @@ sphinx:
     language: en
     autodoc_member_order: bysource
     autodoc_typehints: none
+    autodoc_preserve_defaults: true
     default_role: literal
-    napoleon_use_ivar: true
+    napoleon_use_param: false  # parameters that share a description stay together
+    napoleon_custom_sections: [[Attributes, params_style]]  # keeps the underscore of coef_
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     myst_heading_anchors: 3
     nb_merge_streams: true
+    nb_code_prompt_show: Show the {type}
+    nb_code_prompt_hide: Hide the {type}
     html_theme_options:
       navbar_persistent: []  # or the button that opens the contents on a phone is dead

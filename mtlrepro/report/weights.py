@@ -7,7 +7,7 @@ from matplotlib.image import AxesImage
 
 
 def plot_weights(W: np.ndarray, *, ax: Axes, title: str, limit: float) -> AxesImage:
-    """Draw W, features × visits, from purple at −`limit` to orange at `limit`. Zeros are grey."""
+    """Draw W, features × visits, from purple at ``-limit`` to orange at ``limit``; 0 is grey."""
     n_features, n_visits = W.shape
     image = ax.imshow(
         np.ma.masked_equal(W, 0),
