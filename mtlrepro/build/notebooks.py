@@ -8,6 +8,8 @@ from pathlib import Path
 import jupytext
 import nbformat
 from nbformat import NotebookNode
+from pybtex.database import Entry, parse_file
+from pybtex.richtext import Text
 
 from mtlrepro.build.kernel import KERNELSPEC
 
@@ -21,7 +23,8 @@ SOLUTION = re.compile(r"^(?:`{3,}|:{3,})\{solution-(start|end)\}.*?^(?:`{3,}|:{3
 
 def read_chapter(page: Path) -> NotebookNode:
     notebook = jupytext.read(page, fmt="md:myst")
-    notebook.metadata = nbformat.from_dict({"kernelspec": KERNELSPEC})
+    metadata = {"kernelspec": KERNELSPEC, "references": _references(page)}
+    notebook.metadata = nbformat.from_dict(metadata)
     return notebook
 
 
@@ -37,12 +40,39 @@ def for_jupyter(notebook: NotebookNode) -> NotebookNode:
     prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
     labels = [label for cell in prose for label in EQUATION_LABEL.findall(cell.source)]
     numbers = {label: str(number) for number, label in enumerate(labels, start=1)}
+    references = notebook.metadata.pop("references", {})
     for cell in prose:
         text = EQUATION_LABEL.sub(lambda end: f"\\tag{{{numbers[end[1]]}}}\n$$", cell.source)
         text = "\n".join(_without_directives(TARGET.sub("", text)))
-        cell.source = ROLE.sub(lambda role: _role_as_text(role[1], role[2], numbers), text).strip()
+        text = ROLE.sub(lambda role: _role_as_text(role[1], role[2], numbers, references), text)
+        cell.source = text.strip()
+    if references:
+        lines = ["- {authors} ({year}). {title}.".format(**work) for work in references.values()]
+        listing = "\n".join(["## References\n", *sorted(lines)])
+        notebook.cells.append(nbformat.v4.new_markdown_cell(listing))
     notebook.cells = [cell for cell in notebook.cells if cell.source or cell.cell_type == "code"]
     return notebook
+
+
+def _references(page: Path) -> dict[str, dict[str, str]]:
+    """The works that a page cites. A notebook that leaves the book takes them along."""
+    roles = ROLE.findall(page.read_text(encoding="utf-8"))
+    keys = [key for name, text in roles if name.startswith("cite") for key in _keys(text)]
+    files = [folder / "references.bib" for folder in page.resolve().parents]
+    file = next(filter(Path.exists, files), None)
+    entries = parse_file(file, encoding="utf-8").entries if file else {}
+    return {key: _describe(entries[key]) for key in keys if key in entries}
+
+
+def _keys(citation: str) -> list[str]:
+    return [key.strip() for key in citation.split(",")]
+
+
+def _describe(entry: Entry) -> dict[str, str]:
+    names = [" ".join(person.last_names) for person in entry.persons.get("author", [])]
+    authors = f"{names[0]} et al." if len(names) > 2 or "others" in names else " and ".join(names)
+    parts = {"authors": authors} | {name: entry.fields.get(name, "") for name in ["year", "title"]}
+    return {name: str(Text.from_latex(value)) for name, value in parts.items()}
 
 
 def _without_solutions(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
@@ -106,9 +136,13 @@ def _directive_as_text(fence: re.Match[str]) -> tuple[str, str]:
             return f"**{argument or name.capitalize()}**\n", ""
 
 
-def _role_as_text(name: str, text: str, equations: dict[str, str]) -> str:
+def _role_as_text(name: str, text: str, equations: dict[str, str], references: dict) -> str:
     if name == "math":
         return f"${text}$"
     if name == "eq":
         return f"({equations.get(text, text)})"
-    return f"[{text}]" if name.startswith("cite") else text
+    if not name.startswith("cite"):
+        return text
+    form = "{authors} ({year})" if name == "cite:t" else "{authors}, {year}"
+    works = [form.format(**references[key]) if key in references else key for key in _keys(text)]
+    return "; ".join(works) if name == "cite:t" else f"({'; '.join(works)})"

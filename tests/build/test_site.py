@@ -13,6 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
+from mtlrepro.build.notebooks import write_handout
 from mtlrepro.cli import SOURCE, main
 from tests.build.tiny_book import write_book
 
@@ -124,6 +125,17 @@ def test_every_page_renders_its_maths_and_fits_a_phone(page, site, documents):
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
 
 
+def test_no_equation_of_a_chapter_is_cut_off_on_a_phone(page, site, documents):
+    page.set_viewport_size(PHONE)
+    unfold = "all => all.forEach(e => e.classList.remove('toggle-hidden'))"
+    cut_off = "all => all.filter(e => e.scrollWidth > e.clientWidth + 2).map(e => e.textContent)"
+    for name in pages_with(".exercise", site, documents):
+        page.goto(name)
+        page.evaluate("MathJax.startup.promise")
+        page.locator(".toggle-hidden").evaluate_all(unfold)
+        assert not page.locator("div.math mjx-container").evaluate_all(cut_off), name
+
+
 def test_sliders_move(page, site, documents):
     names = pages_with(".frame-slider", site, documents)
     assert names
@@ -175,6 +187,18 @@ def test_a_chapter_downloads_as_a_plain_notebook(tiny_site):
     notebook = nbformat.read(tiny_site / "_sources" / "chapter.ipynb", as_version=4)
     text = json.dumps([cell.source for cell in notebook.cells])
     assert "return x + x" in text and "{solution" not in text and "get_ipython" not in text
+
+
+@pytest.mark.parametrize("chapter", sorted(SOURCE.glob("book/methods/*.md")), ids=lambda p: p.stem)
+def test_a_handout_checks_every_exercise_and_spells_out_its_citations(chapter, tmp_path):
+    write_handout(chapter, tmp_path / "handout.ipynb")
+    notebook = nbformat.read(tmp_path / "handout.ipynb", as_version=4)
+    text = "\n".join(cell.source for cell in notebook.cells)
+    checks = [cell for cell in notebook.cells if "self-check" in cell.metadata.get("tags", [])]
+    assert text.count("### Exercise") == text.count("# Your code here") == len(checks) >= 3
+    keys = re.findall(r"\{cite:[pt]\}`(\w+)`", chapter.read_text(encoding="utf-8"))
+    assert not [key for key in keys if key in text]
+    assert notebook.cells[-1].source.count("\n- ") == len(set(keys))
 
 
 def test_launch_buttons_appear_only_with_a_repository(tiny_site):
