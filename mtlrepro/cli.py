@@ -24,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's time limit then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if not (args.source / "_config.yml").exists():
+            raise ValueError(f"{args.source} is no copy of the book: it has no _config.yml")
         print(args.command(args))
     except KeyboardInterrupt:
         print("\nmtlrepro: stopped. Run the command again to resume", file=sys.stderr)
@@ -97,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mtlrepro", description="Re-run Wang et al. (2023) and Lei et al. (2018)."
     )
-    parser.set_defaults(quick=False, scheduler=None)
+    parser.set_defaults(quick=False, scheduler=None, source=SOURCE)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, command: Callable, *groups: Callable) -> Callable[..., argparse.Action]:

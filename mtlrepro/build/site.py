@@ -37,21 +37,23 @@ def make(
     """Write the site to ``target``. A preview holds only some pages, and forgives warnings."""
     book = source.resolve() / "book"
     pages = [page.resolve() for page in preview] or find_pages(source.resolve())
+    if strays := [page for page in pages if not (page.is_relative_to(book) and page.is_file())]:
+        raise ValueError(f"{strays[0]} is not a page in {book}. --source names another book")
     config = _read_config(source)
     filler = Pages(find_exhibits(source), saved)
-    files = _assets(book, saved) | {
-        "_config.yml": yaml.safe_dump(config).encode(),
-        "_toc.yml": _contents(source, [_name(page, book) for page in pages if preview]),
-    }
-    files |= {_name(p, book): filler.fill(p).encode() for p in pages if not is_chapter(p)}
+    texts = {_name(page, book): filler.fill(page) for page in pages if not is_chapter(page)}
 
     executed = _executed_exhibits(saved)
     for page in filter(is_chapter, pages):
         executed[_name(page.with_suffix(".ipynb"), book)] = _execute_chapter(page, kernel)
-    files |= {name: nbformat.writes(notebook).encode() for name, notebook in executed.items()}
-    for name in [name for name in files if name.endswith((".md", ".ipynb"))]:
-        files[name] = _relink(files[name].decode(), posixpath.dirname(name), executed).encode()
+    texts |= {name: nbformat.writes(notebook) for name, notebook in executed.items()}
 
+    files = _assets(book, saved) | {
+        "_config.yml": yaml.safe_dump(config).encode(),
+        "_toc.yml": _contents(source, [_name(page, book) for page in pages if preview]),
+    }
+    for name, text in texts.items():
+        files[name] = _relink(text, posixpath.dirname(name), executed).encode()
     write_files(target, _run_jupyter_book(files, strict=not preview))
     url = config["repository"]["url"]
     write_files(target / "_sources", {name: _download(nb, url) for name, nb in executed.items()})

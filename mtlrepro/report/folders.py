@@ -90,6 +90,9 @@ def _prepare(new: Path, old: Path) -> None:
             raise FileExistsError(f"{old / name} was not made by mtlrepro: move it or delete it")
         (new / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(old / name, new / name, follow_symlinks=False)
+    for path in old.rglob("*"):
+        if path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
+            (new / path.relative_to(old)).mkdir(parents=True, exist_ok=True)
 
 
 def _roll_back(stage: Path, out: Path) -> None:
@@ -111,4 +114,8 @@ def _files(folder: Path) -> set[str]:
 
 
 def _manifest(folder: Path) -> dict[str, str]:
-    return json.loads((folder / MANIFEST).read_text()) if (folder / MANIFEST).exists() else {}
+    """Our files and their checksums. Without a legible manifest, no file counts as ours."""
+    try:
+        return json.loads((folder / MANIFEST).read_text())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}

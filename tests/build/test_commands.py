@@ -1,5 +1,6 @@
 """The command line, on a throw-away book: what it makes, and what a failure leaves behind."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -53,6 +54,17 @@ def test_list_shows_parameters(source, capsys):
     assert "n_repeats = 3 random splits (quick: 1)" in text
 
 
+def test_a_folder_without_a_book_is_refused(tmp_path, capsys):
+    assert main(["handouts", "--source", str(tmp_path), "--out", str(tmp_path)]) == 1
+    assert "no copy of the book" in capsys.readouterr().err
+
+
+def test_a_users_notes_among_the_results_do_not_stop_the_site(source, out, tmp_path):
+    shutil.copytree(out / "results", tmp_path / "results")
+    (tmp_path / "results" / "wang_toy" / "notes.md").write_bytes("café".encode("cp1252"))
+    assert main(["render", "--source", str(source), "--out", str(tmp_path)]) == 0
+
+
 def test_run_uses_records_and_shows_its_parameters(out):
     results = Results.load(out / "results" / "wang_toy")
     assert results.quick and len(results.scores) == 1 and results.facts["total"] == 1.25
@@ -71,6 +83,7 @@ def test_run_uses_records_and_shows_its_parameters(out):
         (["run", "wang_toy", "-p", "repeats", "2"], "no parameter 'repeats'"),
         (["run", "wang_toy", "-p", "data", "no/such/folder"], "no/such/folder"),
         (["build", "--wang", "pd-speech"], "not a progression cohort"),
+        (["render", "no/such/page.md"], "is not a page"),
     ],
 )
 def test_a_mistake_gets_one_line(folders, capsys, arguments, message):

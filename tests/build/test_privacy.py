@@ -26,6 +26,8 @@ def home(tmp_path_factory):
     home = tmp_path_factory.mktemp(SECRET_FOLDER)
     write_invented_adni(home / "adni", n_subjects=90, first_id=FIRST_ID)
     write_invented_ppmi(home / "ppmi", n_subjects=240, first_id=FIRST_ID)
+    for study in ["adni", "ppmi"]:
+        (home / study / "INVENTED.txt").unlink()  # so that they pass for real downloads
     source = write_book(home / "source")
     for name in NOTEBOOKS:
         shutil.copy(SOURCE / "notebooks" / f"{name}.ipynb", source / "notebooks")

@@ -24,8 +24,9 @@ def contents(out):
 def test_stale_files_go_and_the_users_stay(tmp_path):
     publish(tmp_path, "old", file="stale.txt")
     folders.write_files(tmp_path, {"html/mine/notes.txt": b"mine", "results/b": b"mine"})
+    (tmp_path / "html/empty").mkdir()
     publish(tmp_path, "new")
-    assert contents(tmp_path) == {"new"}
+    assert contents(tmp_path) == {"new"} and (tmp_path / "html/empty").is_dir()
     assert not (tmp_path / "html/stale.txt").exists()
     assert (tmp_path / "html/mine/notes.txt").read_text() == "mine"
     assert (tmp_path / "results/b").read_text() == "mine"
@@ -39,6 +40,14 @@ def test_a_users_file_is_never_overwritten(tmp_path, earlier):
     with pytest.raises(FileExistsError, match="move it"):
         publish(tmp_path, "new")
     assert (tmp_path / "html/page.txt").read_text() == "mine"
+
+
+def test_a_folder_whose_manifest_is_damaged_is_named_and_left_alone(tmp_path):
+    publish(tmp_path, "old")
+    (tmp_path / "html" / folders.MANIFEST).write_text("{")
+    with pytest.raises(FileExistsError, match="html was not made by mtlrepro"):
+        publish(tmp_path, "new")
+    assert contents(tmp_path) == {"old"}
 
 
 @pytest.mark.parametrize("step", range(5))
