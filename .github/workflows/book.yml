@@ -51,7 +51,7 @@ jobs:
       - name: Keep runnable notebooks on the branch that Binder and Colab open
         run: |
           echo "git+$ADDRESS@$GITHUB_SHA" > _build/html/_sources/requirements.txt
-          echo python-3.14 > _build/html/_sources/runtime.txt
+          echo python-3.13 > _build/html/_sources/runtime.txt
           git switch --orphan notebooks --discard-changes
           git --work-tree _build/html/_sources add '*.ipynb' requirements.txt runtime.txt
           git -c user.name='github-actions[bot]' \
