@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlrepro.penalties import RowPenalty
+from mtlrepro.penalties import L1, RowPenalty
+from mtlrepro.solvers.active_set import ActiveSets
 from mtlrepro.solvers.admm import admm
 from mtlrepro.solvers.coordinate_descent import coordinate_descent
 from mtlrepro.solvers.duality import Solution, Term
@@ -24,7 +25,10 @@ class Point(NamedTuple):
 
 
 class Follower:
-    """Coordinate descent until it first stalls, and ADMM from then on."""
+    """Coordinate descent until it first stalls, and ADMM from then on.
+
+    For the Lasso, active sets come before both, until they first fail.
+    """
 
     def __init__(
         self,
@@ -39,10 +43,14 @@ class Follower:
         self.tol, self.max_iter = tol, max_iter
         self.recent = deque(recent, maxlen=2)
         self.has_stalled = term.ignores_level  # only ADMM certifies such a penalty
+        self.sets = ActiveSets(gram, penalty, self.recent[-1].W) if type(penalty) is L1 else None
 
     def solve(self, scale: float) -> Solution:
-        _, W, correlation = predict(self.recent, scale)
-        solution = self._solve_from(W, correlation, self.term.times(scale))
+        term = self.term.times(scale)
+        solution = self.sets and self.sets.solve(term, self.tol, self.max_iter)
+        if not (solution and solution.converged):
+            self.sets = None
+            solution = self._solve_from(*predict(self.recent, scale)[1:], term)
         self.recent.append(Point(scale, solution.W, solution.correlation))
         return solution
 

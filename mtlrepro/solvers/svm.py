@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlrepro.penalties.jit import kernel
+from mtlrepro.solvers import cholesky
 from mtlrepro.solvers.duality import inner
 
 SMOOTHING = 0.01  # δ: hinges below about 0.1 count quadratically
@@ -200,25 +201,11 @@ def _quasi_newton(
         amounts[k] = inner(moves[k], direction) / inner(moves[k], changes[k])
         _add(direction, -amounts[k], changes[k])
     for c in range(len(direction)):
-        _solve(factors[c], direction[c])
+        cholesky.solve(factors[c], direction[c])
     for k in range(n_pairs):
         back = inner(changes[k], direction) / inner(moves[k], changes[k])
         _add(direction, amounts[k] - back, moves[k])
     return direction
-
-
-@kernel
-def _solve(L: np.ndarray, x: np.ndarray) -> None:
-    """Overwrite x with (L Lᵀ)⁻¹ x."""
-    for i in range(len(x)):
-        known = 0.0
-        for j in range(i):
-            known += L[i, j] * x[j]
-        x[i] = (x[i] - known) / L[i, i]
-    for i in range(len(x) - 1, -1, -1):
-        x[i] = solved = x[i] / L[i, i]
-        for j in range(i):
-            x[j] -= L[i, j] * solved
 
 
 @kernel
