@@ -98,10 +98,12 @@ def mse(Y_true: ArrayLike, Y_pred: ArrayLike) -> Any:
 
 
 def task_rmse(Y_true: ArrayLike, Y_pred: ArrayLike) -> np.ndarray:
+    """Each task's root mean squared error."""
     return PER_TASK["rmse"](Truth(Y_true), Y_pred)
 
 
 def task_nmse(Y_true: ArrayLike, Y_pred: ArrayLike) -> np.ndarray:
+    """Each task's mean squared error, divided by its variance."""
     return Truth(Y_true).task_nmse(Y_pred)
 
 

@@ -94,6 +94,7 @@ class PathSearchCV(MultiOutputMixin, MetaEstimatorMixin, RegressorMixin, BaseEst
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """The best estimator's predictions."""
         check_is_fitted(self)
         return self.best_estimator_.predict(X)
 

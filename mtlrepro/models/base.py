@@ -54,6 +54,7 @@ class MultiTaskRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     warm_start: bool = False
 
     def penalty(self) -> RowPenalty:
+        """h, with the present weights."""
         raise NotImplementedError
 
     def ratios(self, n_ratios: int, n_tasks: int, curvature: float) -> list[tuple[float, ...]]:
@@ -89,6 +90,7 @@ class MultiTaskRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return Path.of(problem, [solutions[place] for place in np.argsort(order)])
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Subjects × tasks."""
         check_is_fitted(self)
         return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
 

@@ -43,6 +43,7 @@ class Path:
 
     @property
     def relative_gaps(self) -> np.ndarray:
+        """The gaps, as shares of the objectives."""
         return self.dual_gaps / np.where(self.objectives > 0, self.objectives, 1)
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -126,6 +126,7 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
         return self._solve(X, Y, pairs, sample_weight)[0]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """The average of the views' predictions."""
         check_is_fitted(self)
         predicted = _average_views(validate_data(self, X, reset=False), self.coef_, self.intercept_)
         return predicted.reshape(-1, *self._label_shape)

@@ -12,7 +12,7 @@ SHADES = plt.colormaps["viridis_r"]
 
 
 def plot_regions(regions: pd.DataFrame) -> Figure:
-    """Plot each `method`'s `region`s by `relevance` and `stability`, marking those `affected`."""
+    """Plot each `region` of each `method` by `relevance` and `stability`, starred if `affected`."""
     groups = regions.groupby("method", sort=False)
     heights = [1.7] * ("x" in regions) + [0.8 + 0.21 * groups.size().max()]
     figure, axes = plt.subplots(

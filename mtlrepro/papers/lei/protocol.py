@@ -98,6 +98,7 @@ def class_sizes(cohort: Cohort) -> pd.Series:
 
 
 def subjects_of(cohort: Cohort) -> Subjects:
+    """A cohort as plain arrays, without its subjects' ids."""
     diagnoses = _diagnoses(cohort)
     clinical = cohort.X.iloc[:, :0] if cohort.clinical is None else cohort.clinical
     return Subjects(

@@ -22,6 +22,7 @@ def printed(table: str) -> pd.DataFrame:
 
 
 def misprints(table: str) -> pd.DataFrame:
+    """The doubtful cells of a printed table, each with its reason."""
     cells = printed(table).query("misprint != ''")
     cells = cells.assign(Measure=_measures(cells), Printed=_text(cells), Doubt=cells["misprint"])
     columns = ["target", "tuning", "Measure", "method", "Printed", "Doubt"]
