@@ -23,6 +23,7 @@ dependencies:
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=6
+  - pybtex>=0.24
   - pydantic>=2.9
   - pyyaml>=6
   - rdata>=0.11

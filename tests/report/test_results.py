@@ -72,3 +72,5 @@ def test_origin_tells_printed_simulated_and_real_apart(pbc):
     simulated = replace(pbc, name="sim-mmse", origin="simulated")
     label = origin_label([PRINTED, simulated, pbc])
     assert label == "printed in the paper; simulated (sim-mmse); real cohort pbc"
+    invented = replace(pbc, name="invented PPMI", origin="invented")
+    assert origin_label(invented) == "simulated (invented PPMI)"

@@ -15,7 +15,7 @@ from mtlrepro.evaluation.subjects import Split
 from mtlrepro.papers.lei.leaks import PROCEDURES, cross_validate
 from mtlrepro.papers.lei.protocol import METHODS, PROTOCOL, SELECTORS, Plan, subjects_of
 from mtlrepro.papers.lei.regions import true_share
-from mtlrepro.papers.lei.runner import Run, Trial, run
+from mtlrepro.papers.lei.runner import Run, Trial, check_memory, run
 
 CLAIMED_NOISE = 0.2
 # A simulated cohort is drawn this much larger than the paper's. The surplus is for testing.
@@ -41,6 +41,7 @@ def label_noise(cohort: Cohort, plan: Plan, shares: Sequence[float]) -> Run:
 def leakage(cohort: Cohort, plan: Plan, n_shuffles: int) -> Run:
     """MSLRL under each procedure, with the true labels and with shuffled ones."""
     plan.check(cohort)
+    check_memory(cohort, plan, plan.n_repeats + n_shuffles)
     subjects = subjects_of(cohort)
     samples = {("true", repeat): subjects for repeat in range(plan.n_repeats)}
     for repeat in range(n_shuffles):
@@ -72,8 +73,10 @@ def evidence(cohorts: Sequence[Cohort], plan: Plan, n_cohorts: int) -> tuple[pd.
 
     A real cohort gives its folds. The simulator gives `n_cohorts` independent cohorts instead.
     """
-    simulates = any(cohort.origin == "simulated" for cohort in cohorts)
-    drawn = [_draw_cohort(plan, repeat) for repeat in range(n_cohorts * simulates)]
+    drawn = []
+    if simulated := [cohort for cohort in cohorts if cohort.origin == "simulated"]:
+        check_memory(simulated[0], plan, n_cohorts)
+        drawn = [_draw_cohort(plan, repeat) for repeat in range(n_cohorts)]
     folds = [_hold_out(cohort, plan, repeat) for repeat, cohort in enumerate(drawn)]
     folds += _folds([cohort for cohort in cohorts if cohort.origin != "simulated"], plan)
     clean = [_mislabel(fold, 0.0, plan) for fold in folds]
@@ -91,8 +94,10 @@ def evidence(cohorts: Sequence[Cohort], plan: Plan, n_cohorts: int) -> tuple[pd.
 
 
 def _folds(cohorts: Sequence[Cohort], plan: Plan) -> Iterator[Trial]:
-    for cohort, repeat in product(cohorts, range(plan.n_repeats)):
+    for cohort in cohorts:
         plan.check(cohort)
+        check_memory(cohort, plan, plan.n_repeats * len(cohorts))
+    for cohort, repeat in product(cohorts, range(plan.n_repeats)):
         for fold, split in enumerate(plan.folds(subjects_of(cohort), repeat)):
             yield Trial({"cohort": cohort.name, "repeat": repeat, "fold": fold}, split)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mtlrepro.datasets.cohort import Cohort
 from mtlrepro.evaluation.classification import FALSE_POSITIVE_RATES, confusion_rates
 from mtlrepro.evaluation.fits import FitSummary
 from mtlrepro.evaluation.nested import Assessment, Outcome, evaluate
@@ -15,6 +16,7 @@ from mtlrepro.evaluation.subjects import Split
 from mtlrepro.papers.lei.protocol import METHODS, PROTOCOL, Plan
 
 COPIES_PER_FOLD = 12  # of X, as a job splits, scales and decomposes it
+BYTES_PER_FOLD = 200_000  # of every method's outcome
 
 
 class Trial(NamedTuple):
@@ -93,10 +95,16 @@ class Run:
         return pd.DataFrame(values, index, columns).groupby(level=[0, 1], sort=False)
 
 
+def check_memory(cohort: Cohort, plan: Plan, n_repeats: int) -> None:
+    """This process holds every fold's rows and outcomes, and each job the fits of a whole grid."""
+    n_subjects, n_features = cohort.X.shape
+    require_memory(n_repeats * plan.n_folds * (8 * cohort.X.size + BYTES_PER_FOLD), 1)
+    per_fold = 8 * n_features * COPIES_PER_FOLD * (n_subjects + plan.n_weights**2)
+    require_memory(plan.n_inner_folds * per_fold, plan.n_jobs)
+
+
 def run(trials: Sequence[Trial], plan: Plan, description: str) -> Run:
     """Tune, fit and test each trial. One that any notebook has run before comes from the cache."""
-    largest = max((trial.split.train.X.nbytes for trial in trials), default=0)
-    require_memory(COPIES_PER_FOLD * plan.n_inner_folds * largest, plan.n_jobs)
     jobs = [
         (METHODS[keys["method"]], split, plan.search, plan.seed_for(keys["repeat"], keys["fold"]))
         for keys, split in trials

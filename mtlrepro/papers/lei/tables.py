@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mtlrepro.evaluation.comparisons import Estimate, mean_interval
+from mtlrepro.papers.claims import Verdict
 from mtlrepro.papers.lei.protocol import SELECTORS
 
 CELL = ("method", "classifier", "metric")
@@ -55,14 +56,15 @@ def _standing(scores: pd.DataFrame) -> dict[str, Any]:
     means = scores.groupby("method", sort=False)["value"].mean()
     selectors = means[list(SELECTORS)]
     ours = by_fold(scores, method="MSLRL")
-    leads = {m: estimate(ours - by_fold(scores, method=m)) for m in means.index.drop("MSLRL")}
+    rivals = means.index.drop("MSLRL")
+    leads = {m: Verdict.above(estimate(ours - by_fold(scores, method=m))).status for m in rivals}
     return {
         "means": means.to_dict(),
         "best": selectors.idxmax(),
         "worst": selectors.idxmin(),
         "place": int((selectors > selectors["MSLRL"] + 1e-9).sum() + 1),
-        "clearly_behind": [method for method, lead in leads.items() if lead.low > 0],
-        "clearly_ahead": [method for method, lead in leads.items() if lead.high < 0],
+        "clearly_behind": [method for method, lead in leads.items() if lead == "supported"],
+        "clearly_ahead": [method for method, lead in leads.items() if lead == "contradicted"],
     }
 
 

@@ -103,3 +103,15 @@ def test_a_class_too_small_for_the_folds_is_named(settings):
 def test_bad_settings_are_named(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         lei.Plan(**settings)
+
+
+@pytest.mark.parametrize("settings", [{"n_repeats": 10**9}, {"n_weights": 10**6}])
+def test_a_request_too_large_for_memory_is_refused_at_once(easy, settings):
+    with pytest.raises(MemoryError, match="This needs about"):
+        lei.table1([easy], replace(PLAN, **settings))
+
+
+@pytest.mark.parametrize(("n_folds", "is_clear"), [(3, False), (5, True)])
+def test_a_lead_is_clear_only_with_enough_folds(easy, n_folds, is_clear):
+    scores = lei.table1([easy], replace(PLAN, n_folds=n_folds)).scores
+    assert ("Majority class" in lei.standings(scores)["ACC"]["clearly_behind"]) == is_clear
