@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from mtlrepro.build import notebooks, site
 from mtlrepro.build.exhibits import run_exhibit
 from mtlrepro.build.kernel import Kernel, open_kernel
 from mtlrepro.build.parameters import settle
-from mtlrepro.build.sources import Exhibit, find_exhibits, find_pages, is_chapter, paper_of
+from mtlrepro.build.sources import Exhibit, find_exhibits, find_pages, is_chapter
 from mtlrepro.report import folders
 
 
@@ -42,17 +43,20 @@ class Project:
         exhibits = [each for each in find_exhibits(self.source).values() if not each.is_benchmark]
         values = [self._values(exhibit, data, given) for exhibit in exhibits]
         names = [f"results/{exhibit.name}" for exhibit in exhibits]
-        with self._publishing([*names, "html"]) as stage, self._kernel(stage) as kernel:
-            for exhibit, chosen in zip(exhibits, values, strict=True):
-                run_exhibit(kernel, exhibit, chosen, stage)
-            site.make(self.source, self._saved(stage), kernel, stage / "html")
+        with self._publishing([*names, "html"]) as stage:
+            # Each paper has its own kernel, whose workers give their memory back when it ends.
+            for _, runs in groupby(zip(exhibits, values, strict=True), lambda run: run[0].paper):
+                with self._kernel(stage) as kernel:
+                    for exhibit, chosen in runs:
+                        run_exhibit(kernel, exhibit, chosen, stage)
+            self._make_site(stage, "html")
         return self.out / "html" / "index.html"
 
     def render(self, pages: Sequence[Path] = ()) -> Path:
         """Make the site, or a preview of some pages, from the results that are already saved."""
         name = "preview" if pages else "html"
-        with self._publishing([name]) as stage, self._kernel(stage) as kernel:
-            site.make(self.source, self._saved(stage), kernel, stage / name, pages)
+        with self._publishing([name]) as stage:
+            self._make_site(stage, name, pages)
         return self.out / name / "index.html"
 
     def handouts(self) -> Path:
@@ -63,9 +67,13 @@ class Project:
                 notebooks.write_handout(page, stage / "handouts" / f"{page.stem}.ipynb")
         return self.out / "handouts"
 
+    def _make_site(self, stage: Path, name: str, pages: Sequence[Path] = ()) -> None:
+        with self._kernel(stage) as kernel:
+            site.make(self.source, self._saved(stage), kernel, stage / name, pages)
+
     def _values(self, exhibit: Exhibit, data: Mapping[str, str], given: Mapping) -> dict[str, Any]:
-        if paper_of(exhibit.name) in data:
-            given = {**given, "data": data[paper_of(exhibit.name)]}
+        if exhibit.paper in data:
+            given = {**given, "data": data[exhibit.paper]}
         shared = {name: value for name, value in given.items() if name in exhibit.parameters}
         return settle(exhibit.parameters, shared, self.quick)
 

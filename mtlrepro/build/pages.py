@@ -13,7 +13,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from mtlrepro.build.errors import BuildError
-from mtlrepro.build.sources import Exhibit, paper_of
+from mtlrepro.build.sources import Exhibit
 from mtlrepro.report import Results, tables
 from mtlrepro.report.results import VERDICT_COLUMNS, full_caption
 
@@ -68,7 +68,9 @@ class Pages:
 
     def _verdicts(self) -> pd.DataFrame:
         frames = [
-            results.verdicts.assign(paper=paper_of(name), notebook=name, quick=results.quick)
+            results.verdicts.assign(
+                paper=self._exhibits[name].paper, notebook=name, quick=results.quick
+            )
             for name, results in self._results.items()
             if len(results.verdicts)
         ]

@@ -28,6 +28,10 @@ class Exhibit:
         return self.path.stem
 
     @property
+    def paper(self) -> str:
+        return self.name.partition("_")[0]
+
+    @property
     def is_benchmark(self) -> bool:
         return self.path.parent.name == "benchmarks"
 
@@ -51,7 +55,3 @@ def find_pages(source: Path) -> list[Path]:
 def is_chapter(page: Path) -> bool:
     """Whether a page is a text notebook, to be executed, and not a template to be filled."""
     return bool(re.match(r"---\n((?!---).*\n)*kernelspec:", page.read_text(encoding="utf-8")))
-
-
-def paper_of(name: str) -> str:
-    return name.partition("_")[0]
