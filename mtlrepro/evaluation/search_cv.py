@@ -169,6 +169,7 @@ def last_step(estimator: BaseEstimator) -> tuple[MultiTaskRegressor, str]:
 def _folds(estimator: BaseEstimator, X: Any, Y: Any, splits: Splits) -> Iterator[Fold]:
     if not isinstance(estimator, Pipeline) or len(estimator) == 1:
         X, Y = check_data(MultiTaskRegressor(), X, Y)
+        X = np.ascontiguousarray(X)  # or each fold would gather its rows one number at a time
         yield from (Fold(X[train], Y[train], X[valid], Y[valid]) for train, valid in splits)
         return
     for split in splits:

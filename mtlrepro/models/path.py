@@ -48,7 +48,9 @@ class Path:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Scales × subjects × tasks."""
-        return (self.coefs @ np.asarray(X).T + self.intercepts[..., None]).mT
+        n_scales, n_tasks, n_features = self.coefs.shape
+        fitted = self.coefs.reshape(-1, n_features) @ np.asarray(X).T  # one pass over X
+        return (fitted.reshape(n_scales, n_tasks, -1) + self.intercepts[..., None]).mT
 
 
 def warn_unconverged(relative_gap: float) -> None:

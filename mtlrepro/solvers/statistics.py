@@ -11,7 +11,6 @@ import numpy as np
 from scipy import linalg
 
 from mtlrepro.solvers.gram import Gram
-from mtlrepro.solvers.products import subtract_product
 from mtlrepro.solvers.spectrum import Spectrum
 
 ALL = slice(None)
@@ -108,23 +107,25 @@ class LeastSquares:
 
     def correlation(self, W: np.ndarray) -> np.ndarray:
         """Xᵀ(Y − XW)/n, the negative gradient, without a Gram matrix. W may be a stack."""
-        residuals = [self._residual(one) for one in (W if W.ndim == 3 else [W])]
-        return (np.concatenate(residuals) @ self._features.T).reshape(W.shape)
+        Ws = W if W.ndim == 3 else W[None]
+        active = np.flatnonzero(Ws.any(axis=(0, 1)))
+        fitted = Ws.take(active, axis=2) @ self._shifted[:, active].T
+        residuals = np.concatenate([self._residual(one) for one in fitted])
+        return (residuals @ self._shifted).reshape(W.shape)
 
-    def _residual(self, W: np.ndarray) -> np.ndarray:
+    def _residual(self, fitted: np.ndarray) -> np.ndarray:
         """(Y − XW − b)/n, tasks × subjects, with zero for a missed visit."""
-        fitted, residual = np.zeros((2, len(W), len(self.X)))
-        subtract_product(fitted, self._features[None], -W)
+        residual = np.zeros(fitted.shape)
         for sample, target in zip(self.samples, self.targets, strict=True):
             left = target - sample.project(fitted[sample.tasks].T)
             residual[sample.tasks, sample.rows] = left.T * np.sqrt(sample.weights)
         return residual
 
     @cached_property
-    def _features(self) -> np.ndarray:
-        """Xᵀ. Residuals sum to zero, so it may be shifted: that stops large means cancelling."""
+    def _shifted(self) -> np.ndarray:
+        """Residuals sum to zero, so X may be shifted: that stops large means cancelling."""
         sample = self.samples[0]
-        return np.subtract(self.X.T, self.X[sample.rows][:1].T * sample.centred, order="C")
+        return self.X - self.X[sample.rows][0] * sample.centred
 
     @cached_property
     def variances(self) -> np.ndarray:
