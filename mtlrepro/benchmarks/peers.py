@@ -42,27 +42,38 @@ def skglm(X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> np.nd
 
 GLMNET = """
 suppressMessages(library(glmnet)); glmnet.control(fdev = 0, devmax = 1)
-n <- {n}; read <- function(name) readBin(name, "double", file.size(name) / 8)
-X <- matrix(read("X"), n); Y <- drop(matrix(read("Y"), n)); lambda <- read("alphas")
-fit <- function(X, Y) glmnet(X, Y, "{family}", lambda = lambda, standardize = FALSE,
-                             intercept = FALSE, thresh = {tol}, maxit = 1e8)
-invisible(fit(X[1:20, 1:5], head(Y, 20)))
-seconds <- Inf
-for (run in 1:3) if (run == 1 || seconds < 0.3) {{
-  start <- Sys.time(); beta <- fit(X, Y)$beta
-  seconds <- min(seconds, as.numeric(Sys.time() - start, units = "secs"))
-}}
+read <- function(name) readBin(name, "double", file.size(name) / 8)
+X <- matrix(read("X"), {n}); Y <- drop(matrix(read("Y"), {n})); lambda <- read("alphas")
+start <- Sys.time()
+beta <- glmnet(X, Y, "{family}", lambda = lambda, standardize = FALSE, intercept = FALSE,
+               thresh = {tol}, maxit = 1e8)$beta
+seconds <- as.numeric(Sys.time() - start, units = "secs")
 writeBin(c(seconds, unlist(lapply(c(beta), as.vector), use.names = FALSE)), "answer")
 """
 
 
+@cache
+def _r() -> subprocess.Popen[str]:
+    """One R for all runs, because it takes a second to start. It ends when this process does."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(["R", "--no-echo"], stdin=pipe, stdout=pipe, text=True)
+
+
+def _run_in_r(script: str, folder: str) -> None:
+    r: Any = _r()
+    lines = f"home <- setwd({folder!r})", script, 'setwd(home); cat("done\\n")'
+    print(*lines, sep="\n", file=r.stdin, flush=True)
+    if "done\n" not in r.stdout:
+        raise OSError("R stopped, for the reason above.")
+
+
 def glmnet(X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, tol: float) -> Timed:
-    """Timed inside R, so that starting R and passing the data do not count."""
+    """Timed inside R, so that passing the data does not count."""
     script = GLMNET.format(n=len(X), tol=tol, family="gaussian" if Y.ndim == 1 else "mgaussian")
     with tempfile.TemporaryDirectory() as folder:
         for name, array in {"X": X, "Y": Y, "alphas": alphas}.items():
             array.T.ravel().tofile(Path(folder, name))
-        subprocess.run(["R", "--no-echo"], input=script, text=True, cwd=folder, check=True)
+        _run_in_r(script, folder)
         answer = np.fromfile(Path(folder, "answer"))
     coefs = answer[1:].reshape(*Y.shape[1:], len(alphas), X.shape[1])
     return Timed(np.moveaxis(coefs, -2, 0), answer[0])

@@ -36,6 +36,8 @@ def race_path(work: str, case: Case) -> pd.DataFrame:
     model = MODELS[work]
     if work == "ℓ2,1" and not np.isfinite(case.Y).all():
         return pd.DataFrame()  # no peer takes missed visits
+    if work in ("TGL", "cFSGL") and case.name == "wide":
+        return pd.DataFrame()  # FISTA would take minutes at each tolerance
     scales = largest_scale(model.penalty(), case.pull) * case.shares
     solvers: dict[str, Solver] = {OURS: partial(_our_path, model, case, scales)}
     if work in ("TGL", "cFSGL"):

@@ -15,7 +15,8 @@ from mtlrepro.penalties import RowPenalty
 from mtlrepro.penalties.jit import kernel
 from mtlrepro.solvers.anderson import accelerate, empty_history
 from mtlrepro.solvers.duality import Solution, Term, allowed_gap, certify, inner
-from mtlrepro.solvers.gram import Gram, subtract_product
+from mtlrepro.solvers.gram import Gram
+from mtlrepro.solvers.products import subtract_product
 
 ROUND = 100  # iterations before ρ is reconsidered
 
