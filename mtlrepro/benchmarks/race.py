@@ -58,7 +58,7 @@ def _tighten(
     def run(tol: float) -> dict[str, float]:
         answer, seconds = timed(lambda: solver(tol))
         reached = error(answer)
-        if reached <= ACCURACY:
+        if reached <= ACCURACY or seconds > to_beat:  # no peer retires for one unlucky run
             seconds = best_time(lambda: solver(tol), seconds)
         return {"tol": tol, "seconds": seconds, "error": reached}
 
