@@ -32,13 +32,18 @@ mtlrepro.SparseLowRank(n_views=3).fit(X, X[:, 0])
 mtlrepro.CappedSVC().fit(X[:, :20], X[:, 0] > 0)
 """
 WIDE_PATH = """
-import resource, numpy as np, mtlrepro
+import numpy as np, mtlrepro
 from mtlrepro.benchmarks.cases import make_case
 case = make_case("wide", 0)
 alphas = np.linalg.norm(case.pull, axis=1).max() * case.shares
 mtlrepro.TemporalGroupLasso(1).path(case.X, case.Y, alphas)
+"""
+# A process inherits the peak of the one that starts it, so a small one stands in between.
+PEAK = """
+import resource, subprocess
+subprocess.run([sys.executable, "-c", {code!r}], check=True)
 unit = 1 if sys.platform == "darwin" else 1024
-print(unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(unit * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -46,6 +51,8 @@ def time_entries(n_subjects: int, seed: int) -> pd.Series:
     """Seconds for each entry, on simulated cohorts with the papers' features."""
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         entries = [*_progression(n_subjects, seed, Path(folder)), *_diagnosis(n_subjects, seed)]
+        for _, work in entries:
+            work()  # compile, or load the kernels
         return pd.Series({name: best_time(work, timed(work).seconds) for name, work in entries})
 
 
@@ -101,7 +108,7 @@ def time_new_processes() -> pd.Series:
 
 def wide_path_bytes() -> int:
     """The peak memory of a process that simulates the wide case and solves its path."""
-    return int(_python(WIDE_PATH))
+    return int(_python(PEAK.format(code=WIDE_PATH)))
 
 
 def time_workers(n_repeats: int, seed: int) -> pd.Series:

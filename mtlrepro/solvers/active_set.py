@@ -26,16 +26,17 @@ ROUNDING = 1e-10
 class ActiveSets:
     """Each task's members, their signs and their factor, from one scale to the next."""
 
-    def __init__(self, gram: Gram, penalty: RowPenalty, start: np.ndarray) -> None:
-        n_tasks, room = len(start), min(start.shape[1], MOST_MEMBERS)
-        self.gram, self.penalty, self.W = gram, penalty, start
-        self.signs, self.sizes = np.zeros(start.shape), np.zeros(n_tasks, np.int64)
+    def __init__(self, gram: Gram, penalty: RowPenalty) -> None:
+        n_tasks, n_features = gram.cross.shape
+        room = min(n_features, MOST_MEMBERS)
+        self.gram, self.penalty = gram, penalty
+        self.signs, self.sizes = np.zeros((n_tasks, n_features)), np.zeros(n_tasks, np.int64)
         self.members = np.empty((n_tasks, room), np.int64)
         self.factors = np.empty((n_tasks, room, room))
 
-    def solve(self, term: Term, tol: float, max_iter: int) -> Solution:
-        """The solution, unless the members grow too many or depend on one another."""
-        self.W = W = self.W.copy()
+    def solve(self, term: Term, last: np.ndarray, tol: float, max_iter: int) -> Solution:
+        """Go on from the last solution. It fails if the members are too many, or dependent."""
+        W = last.copy()
         kernels = self.penalty.compiled_norm, self.penalty.compiled_prox
         loss = self.gram.matrices, self.gram.cross, self.gram.energy
         sets = self.signs, self.sizes, self.members, self.factors
@@ -64,7 +65,7 @@ def solve_tasks(
     for t in range(len(W)):
         k = t % len(matrices)
         task, size = (matrices[k], signs[t], members[t], factors[t]), sizes[t]
-        for j in range(W.shape[1]):  # a warm start brings members of its own
+        for j in range(W.shape[1]):  # the first fit was another solver's
             if W[t, j] != 0 and signs[t, j] == 0:
                 size = join(*task, size, j, W[t, j])
                 W[t, j] *= abs(signs[t, j])

@@ -27,7 +27,7 @@ class Point(NamedTuple):
 class Follower:
     """Coordinate descent until it first stalls, and ADMM from then on.
 
-    For the Lasso, active sets come before both, until they first fail.
+    After its first fit a Lasso path goes on by active sets, for as long as they succeed.
     """
 
     def __init__(
@@ -43,18 +43,24 @@ class Follower:
         self.tol, self.max_iter = tol, max_iter
         self.recent = deque(recent, maxlen=2)
         self.has_stalled = term.ignores_level  # only ADMM certifies such a penalty
-        self.sets = ActiveSets(gram, penalty, self.recent[-1].W) if type(penalty) is L1 else None
+        self.sets = ActiveSets(gram, penalty) if type(penalty) is L1 else None
 
     def solve(self, scale: float) -> Solution:
         term = self.term.times(scale)
-        solution = self.sets and self.sets.solve(term, self.tol, self.max_iter)
-        if not (solution and solution.converged):
-            self.sets = None
-            solution = self._solve_from(*predict(self.recent, scale)[1:], term)
+        solution = self._solve_on_sets(term) or self._solve_from(predict(self.recent, scale), term)
         self.recent.append(Point(scale, solution.W, solution.correlation))
         return solution
 
-    def _solve_from(self, W: np.ndarray, correlation: np.ndarray, term: Term) -> Solution:
+    def _solve_on_sets(self, term: Term) -> Solution | None:
+        if self.sets and self.recent[-1].scale < np.inf:
+            solution = self.sets.solve(term, self.recent[-1].W, self.tol, self.max_iter)
+            if solution.converged:
+                return solution
+            self.sets = None
+        return None
+
+    def _solve_from(self, guess: Point, term: Term) -> Solution:
+        _, W, correlation = guess
         task, n_sweeps = (self.gram, self.penalty, term), 0
         if not self.has_stalled:
             solution = coordinate_descent(*task, W, self.tol, self.max_iter)

@@ -7,7 +7,8 @@ from sklearn.linear_model import lasso_path
 
 from mtlrepro import TaskwiseLasso
 from mtlrepro.solvers import active_set, cholesky
-from tests.regression_cases import assert_certified, make_data
+from tests.references import regression_optimum
+from tests.regression_cases import make_data
 
 
 @pytest.mark.parametrize("row", [0, 2, 5])
@@ -26,7 +27,7 @@ def test_a_factor_grows_and_shrinks_to_numpys(row):
 @pytest.mark.parametrize("missed", [0, 0.2])
 def test_a_path_on_which_features_come_and_go_is_exact_at_any_tolerance(missed):
     X, Y = make_data(40, 25, missed=missed, independence=0.3)
-    model, alphas = TaskwiseLasso(1, fit_intercept=False, tol=0.1), np.geomspace(3, 1e-3, 25)
+    model, alphas = TaskwiseLasso(1, fit_intercept=False, tol=0.1), np.geomspace(100, 1e-3, 35)
     solver = model.solver(model.problem(X, Y))
     Ws = np.array([solution.W for solution in solver.follow(alphas)])
     assert solver.follower.sets is not None
@@ -36,17 +37,17 @@ def test_a_path_on_which_features_come_and_go_is_exact_at_any_tolerance(missed):
         assert_allclose(Ws[:, task].T, lasso_path(X[seen], Y[seen, task], **options)[1], atol=1e-7)
 
 
-def test_a_warm_start_at_the_optimum_needs_one_round():
-    X, Y = make_data()
-    model = TaskwiseLasso(0.01, warm_start=True).fit(X, Y)
-    assert model.n_iter_ > 1
-    assert model.fit(X, Y).n_iter_ == 1
-
-
-def test_the_general_solvers_take_over_when_there_is_no_more_room(monkeypatch):
-    monkeypatch.setattr(active_set, "MOST_MEMBERS", 2)
-    assert_certified(TaskwiseLasso(0.01), *make_data())
-
-
-def test_the_general_solvers_take_over_when_the_members_span_the_subjects():
-    assert_certified(TaskwiseLasso(1e-4), *make_data(8, 40))
+@pytest.mark.parametrize(
+    ("shape", "room", "gives_up"),
+    [((30, 12), 400, False), ((30, 12), 2, True), ((8, 40), 400, True)],
+    ids=["from a fit with members", "no more room", "the members span the subjects"],
+)
+def test_a_long_stride_reaches_the_optimum(monkeypatch, shape, room, gives_up):
+    monkeypatch.setattr(active_set, "MOST_MEMBERS", room)
+    X, Y = make_data(*shape)
+    model = TaskwiseLasso(1, tol=1e-6)
+    solver = model.solver(model.problem(X, Y))
+    first, second = solver.follow([0.5, 1e-3])
+    assert first.W.any()
+    assert (solver.follower.sets is None) == gives_up
+    assert second.objective == pytest.approx(regression_optimum(X, Y, {"l1": 1e-3}), rel=1e-6)
