@@ -48,6 +48,7 @@ parts:
       - file: book/guide/library
       - file: book/guide/adding-a-penalty
       - file: book/guide/teaching
+      - file: book/guide/performance
       - file: book/guide/api
       - file: book/guide/notation
       - file: book/guide/bibliography
