@@ -28,6 +28,7 @@ mtlrepro.FusedSparseGroupLasso(0.001, 0.001, 0.001).fit(X, X[:, :5] + X[:, 5:10]
 """
 OTHER_FITS = """
 mtlrepro.TaskwiseRidge().fit(X, X[:, :5])
+mtlrepro.TaskwiseLasso().path(X, X[:, :5], [0.2, 0.1])
 mtlrepro.SparseLowRank(n_views=3).fit(X, X[:, 0])
 mtlrepro.CappedSVC().fit(X[:, :20], X[:, 0] > 0)
 """
