@@ -13,7 +13,13 @@ from mtlrepro.cli import main
 from mtlrepro.report import Results
 from tests.build.tiny_book import write_book
 
-PROGRAM = [sys.executable, "-c", "import sys, mtlrepro.cli; sys.exit(mtlrepro.cli.main())"]
+# A shell's background jobs ignore Ctrl-C, and the tests may be one.
+AT_A_TERMINAL = """
+import signal, sys, mtlrepro.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(mtlrepro.cli.main())
+"""
+PROGRAM = [sys.executable, "-c", AT_A_TERMINAL]
 
 
 @pytest.fixture(scope="module")
