@@ -26,7 +26,7 @@ def _beats(scores: pd.DataFrame, method: str, *rivals: str) -> Verdict:
     verdicts = {r: Verdict.above(estimate(ours - _accuracy(scores, method=r))) for r in rivals}
     worst = Verdict.all_of(verdicts.values())
     rival = next(r for r in rivals if verdicts[r] is worst)
-    note = f"On {scores['cohort'].iloc[0]} the weakest comparison is with {rival}."
+    note = f"The weakest comparison is with {rival}."
     return replace(worst, note=note) if len(rivals) > 1 else worst
 
 
