@@ -12,6 +12,7 @@ from joblib import cpu_count
 
 from mtlrepro import datasets
 from mtlrepro.build import chapters, handouts, record, site, verification
+from mtlrepro.build.compiling import compile_kernels
 from mtlrepro.build.errors import BuildError
 from mtlrepro.build.exhibits import run_exhibit
 from mtlrepro.build.kernel import Kernel, in_background, open_kernel
@@ -70,6 +71,7 @@ class Project:
         exhibits = self._exhibits(names)
         if absent := [name for name in datasets.names() if not datasets.is_available(name)]:
             raise ValueError(f"The record needs {absent[0]}: run `mtlrepro download all` first")
+        compile_kernels(_cores())
         for _, runs in groupby(exhibits, lambda exhibit: exhibit.paper):
             with folders.staging(self.out) as stage, self._kernel(stage) as kernel:
                 for exhibit in runs:
@@ -83,6 +85,7 @@ class Project:
         for exhibit in exhibits:
             if exhibit.is_benchmark or not exhibit.record.exists():
                 raise ValueError(f"{exhibit.name} has no record of scores to verify")
+        compile_kernels(_cores())
         fresh = self._run_whole(exhibits) if whole else self._run_samples(exhibits)
         lines, holds = [], True
         for exhibit, results in zip(exhibits, fresh, strict=True):
@@ -141,6 +144,8 @@ class Project:
     ) -> AbstractContextManager[Callable[[], chapters.Chapters]]:
         pages = list(filter(is_chapter, site.choose_pages(self.source, preview)))
         cache = self.out / "cache" / "chapters"
+        if not preview:
+            compile_kernels(_cores())
         return chapters.executing(pages, cache, self._environment(stage), n_kernels)
 
     def _values(self, exhibit: Exhibit, data: Mapping[str, str], given: Mapping) -> dict[str, Any]:

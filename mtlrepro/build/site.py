@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Container, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -61,10 +62,11 @@ def make(
     }
     for name, text in texts.items():
         files[name] = _relink(text, posixpath.dirname(name), executed).encode()
-    write_files(target, _run_jupyter_book(files, strict=not preview))
-    outline = Outline(source, [_name(page.with_suffix(""), book) for page in pages if preview])
-    downloads = {name: _download(notebook, name, outline) for name, notebook in executed.items()}
-    write_files(target / "_sources", downloads)
+    previewed = [_name(page.with_suffix(""), book) for page in pages if preview]
+    with ThreadPoolExecutor(1) as thread:  # Sphinx uses one core
+        downloads = thread.submit(_downloads, executed, source, previewed)
+        write_files(target, _run_jupyter_book(files, strict=not preview))
+    write_files(target / "_sources", downloads.result())
 
 
 def _name(path: Path, book: Path) -> str:
@@ -134,6 +136,13 @@ def _relink(text: str, folder: str, executed: Container[str]) -> str:
         return f"]({link[1]}.ipynb" if target in executed else link[0]
 
     return re.sub(r"\]\(([\w./-]+)\.md\b", follow, text)
+
+
+def _downloads(
+    executed: Mapping[str, NotebookNode], source: Path, preview: list[str]
+) -> dict[str, bytes]:
+    outline = Outline(source, preview)
+    return {name: _download(notebook, name, outline) for name, notebook in executed.items()}
 
 
 def _download(notebook: NotebookNode, name: str, outline: Outline) -> bytes:
