@@ -36,6 +36,8 @@ sys.path += [{folder!r}]
 matplotlib.pyplot.close("all")
 matplotlib.pyplot.rcdefaults()
 get_ipython().reset()"""
+# By default glibc gives a large array's pages back to the system, and faults them in for the next.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 # Errors of these kinds speak to the user. Any other is a bug, and is shown with its traceback.
 USER_ERRORS = {"ValueError", "OSError", "FileNotFoundError", "PermissionError", "MemoryError"}
 KILLED = "Python was killed, perhaps for lack of memory. Fewer jobs at once need less"
@@ -89,7 +91,7 @@ def open_kernel(environment: Mapping[str, str]) -> Iterator[Kernel]:
             transport="ipc" if os.name == "posix" else "tcp",
         )
         manager.start_kernel(
-            env={**bars, **os.environ, "MPLBACKEND": "inline", **environment},
+            env={**KEEP_MEMORY, **bars, **os.environ, "MPLBACKEND": "inline", **environment},
             extra_arguments=["--HistoryManager.hist_file=:memory:", "--colors=nocolor"],
         )
         try:

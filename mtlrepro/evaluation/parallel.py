@@ -6,13 +6,13 @@ import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from mtlrepro.memory import check_memory
@@ -76,8 +76,14 @@ def require_memory(bytes_per_job: float, n_jobs: int | None) -> None:
 
 def _run(place: int, call: Callable[[], T]) -> tuple[int, T]:
     # One thread, also in a serial run: BLAS sums in an order that depends on the thread count.
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return place, call()
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a small fit, and only an import brings a new one."""
+    return ThreadpoolController()
 
 
 def _on_this_machine(calls: Sequence[Callable[[], T]], n_jobs: int | None) -> Generator[T]:

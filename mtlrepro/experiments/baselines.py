@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import cholesky, solve_triangular
 
 from mtlrepro.evaluation.fits import FitSummary
 from mtlrepro.evaluation.search import Fold, mean_over_folds
 from mtlrepro.experiments.folds import Holdout, Prediction
+from mtlrepro.solvers.spectrum import Tridiagonal
 
 # On the scale of the mean squared difference per feature. The widest kernel is nearly linear.
 KERNEL_GAMMAS = (0.01, 0.1, 1.0)
@@ -63,12 +65,16 @@ def kernel_ridge_path(fold: Fold, gamma: float) -> np.ndarray:
     n_train = len(fold.X_train)
     distances = squares[:, None] + squares[:n_train] - 2 * rows @ fold.X_train.T
     train, valid = np.split(np.exp(-gamma / rows.shape[1] * distances), [n_train])
-    spectra, predictions = {}, []
+    # If RᵀR is the kernel matrix with the least alpha, the duals are ridge's weights of R⁻ᵀy on R.
+    train += KERNEL_ALPHAS[0] * np.eye(n_train)
+    alphas, ridges, predictions = KERNEL_ALPHAS[:, None] - KERNEL_ALPHAS[0], {}, []
     for y, seen in _tasks(fold):
-        if (key := seen.tobytes()) not in spectra:
-            spectra[key] = np.linalg.eigh(train[np.ix_(seen, seen)])
-        values, vectors = spectra[key]
-        duals = (y - y.mean()) @ vectors / (values + KERNEL_ALPHAS[:, None]) @ vectors.T
+        if (key := seen.tobytes()) not in ridges:
+            R = cholesky(train[seen][:, seen], check_finite=False)
+            ridges[key] = R, Tridiagonal(R)
+        R, tridiagonal = ridges[key]
+        target = solve_triangular(R, y[:, None] - y.mean(), trans="T", check_finite=False)
+        duals = tridiagonal.ridge(target, alphas)[:, 0]
         predictions.append(y.mean() + duals @ valid[:, seen].T)
     return np.stack(predictions, axis=-1)
 

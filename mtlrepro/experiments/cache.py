@@ -4,11 +4,12 @@ An entry holds the returned value and nothing else. Arguments, which may be priv
 only their hash: that is why this is not `joblib.Memory`, which writes them out.
 """
 
+import hashlib
 import os
 import pickle
 import uuid
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,9 +25,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MTLREPRO_CACHE") or platformdirs.user_cache_path("mtlrepro"))
 
 
-def key_of(function: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
-    call = (code_fingerprint(function.__module__), function.__qualname__, arguments)
-    return joblib.hash(call, hash_name="sha1")
+def keys_of(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[str]:
+    """A key for each call's arguments. One that they share, such as a cohort, is hashed once."""
+    distinct = {id(argument): argument for call in calls for argument in call}
+    hashes = {identity: joblib.hash(each, hash_name="sha1") for identity, each in distinct.items()}
+    code = code_fingerprint(function.__module__), function.__qualname__
+    texts = (" ".join([*code, *(hashes[id(argument)] for argument in call)]) for call in calls)
+    return [hashlib.sha1(text.encode()).hexdigest() for text in texts]
 
 
 def read(key: str) -> Any | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from mtlrepro.evaluation.comparisons import Estimate, mean_interval
@@ -12,9 +13,10 @@ SAMPLE = ["repeat", "fold"]
 
 def samples(scores: pd.DataFrame, **where: object) -> pd.Series:
     """Each repeat's and fold's mean over the scores whose columns hold the given values."""
+    chosen = np.ones(len(scores), bool)
     for column, value in where.items():
-        scores = scores[scores[column] == value]
-    return by_fold(scores).groupby(SAMPLE)["value"].mean()
+        chosen &= scores[column].isin([value]).to_numpy()
+    return by_fold(scores[chosen]).groupby(SAMPLE)["value"].mean()
 
 
 def estimate(values: pd.Series, scores: pd.DataFrame | None = None) -> Estimate:

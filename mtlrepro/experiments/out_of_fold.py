@@ -28,12 +28,13 @@ def pooled(measure: Callable[[list[int]], np.ndarray], n_folds: int) -> list[dic
 
 
 def fold_columns(scores: pd.DataFrame) -> list[str]:
-    return [column for column in scores if column.startswith(FOLD)]
+    return [column for column in scores.columns.tolist() if column.startswith(FOLD)]
 
 
 def by_fold(scores: pd.DataFrame) -> pd.DataFrame:
     """The scores with a row for each fold. A single split is fold 0."""
-    shares = fold_columns(scores)
+    if not (shares := fold_columns(scores)):
+        return scores if "fold" in scores else scores.assign(fold=0)
     is_pooled = scores[shares].notna().any(axis="columns")
     plain = scores[~is_pooled].drop(columns=shares)
     plain = plain if "fold" in plain else plain.assign(fold=0)

@@ -84,8 +84,9 @@ def run_jobs(
     methods = {id(method): method for job in jobs for method in job.methods.values()}
     parcels = {identity: Parcel(method) for identity, method in methods.items()}
     wanted, entries, calls, awaited = [], dict[str, Any](), [], []
-    for job in jobs:
-        sample, missing = cache.key_of(evaluate, job.arguments), {}
+    samples = cache.keys_of(evaluate, [job.arguments for job in jobs])
+    for job, sample in zip(jobs, samples, strict=True):
+        missing = {}
         for name, method in job.methods.items():
             key = f"{sample}-{parcels[id(method)].fingerprint}"
             wanted.append((job.labels | {"method": name}, key))
