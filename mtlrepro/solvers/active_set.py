@@ -16,8 +16,8 @@ from mtlrepro.penalties.jit import inner_kernel, kernel
 from mtlrepro.penalties.rows import zeros
 from mtlrepro.solvers import cholesky
 from mtlrepro.solvers.duality import Term, allowed_gap, certify
-from mtlrepro.solvers.gram import Moments
-from mtlrepro.solvers.products import BLOCK, subtract_product
+from mtlrepro.solvers.gram import Gram, Moments, plain
+from mtlrepro.solvers.products import BLOCK, Operator, dot, subtract, subtract_product
 
 MOST_MEMBERS = 400  # beyond this a factor costs more than the general solvers do
 MOST_ROUNDS = 100
@@ -27,12 +27,13 @@ ROUNDING = 1e-10
 class ActiveSets:
     """Each task's members, their signs and their factor, from one scale to the next."""
 
-    def __init__(self, moments: Moments) -> None:
-        n_tasks, width = moments.cross.shape
+    def __init__(self, gram: Gram) -> None:
+        moments, (n_tasks, width) = gram.moments, gram.moments.cross.shape
+        grams = plain(moments.matrices) if moments.matrices.size else gram.full
         room = min(width, MOST_MEMBERS)
         signs, sizes = np.zeros((n_tasks, width)), np.zeros(n_tasks, np.int64)
         members, factors = np.zeros((n_tasks, width), np.uintp), np.empty((n_tasks, room, room))
-        self.state = moments, signs, sizes, members, factors
+        self.state = moments, grams, signs, sizes, members, factors
 
     def follow(self, *task: Any) -> int:
         """Returns how many scales are done. It stops if the members are too many, or dependent."""
@@ -42,6 +43,7 @@ class ActiveSets:
 @kernel
 def follow(
     moments: Moments,
+    grams: Operator,
     signs: np.ndarray,
     sizes: np.ndarray,
     members: np.ndarray,
@@ -65,7 +67,8 @@ def follow(
             thresholds[j] = scales[s] * term.radius * term.weights[j] / term.units[j]
         most_rounds = 0
         for t in range(len(W)):
-            G = moments.matrices[t % len(moments.matrices)]
+            k = t % len(grams.matrices)
+            G = Operator(grams.matrices[k : k + 1], *grams[1:])
             task, size, rounds = (G, signs[t], members[t], factors[t]), sizes[t], 0
             for j in range(W.shape[1]):  # the first fit was another solver's
                 if W[t, j] != 0 and signs[t, j] == 0:
@@ -94,14 +97,17 @@ def follow(
 
 @inner_kernel
 def correlate(
-    G: np.ndarray, cross: np.ndarray, w: np.ndarray, members: np.ndarray, size: int, out: np.ndarray
+    G: Operator, cross: np.ndarray, w: np.ndarray, members: np.ndarray, size: int, out: np.ndarray
 ) -> None:
-    weights = zeros((1, -(-size // BLOCK) * BLOCK), G)
-    for a in range(size):
-        weights[0, a] = w[members[a]]
     for j in range(len(out)):
         out[j] = cross[j]
-    subtract_product(out.reshape(1, -1), G.reshape(1, len(G), len(G)), weights, members)
+    if G.basis.size:
+        subtract(out.reshape(1, -1), G, w.reshape(1, -1))
+        return
+    weights = zeros((1, -(-size // BLOCK) * BLOCK), w)
+    for a in range(size):
+        weights[0, a] = w[members[a]]
+    subtract_product(out.reshape(1, -1), G.matrices, weights, members)
 
 
 @inner_kernel
@@ -136,7 +142,7 @@ def settle(
 
 @inner_kernel
 def admit(
-    G: np.ndarray,
+    G: Operator,
     signs: np.ndarray,
     members: np.ndarray,
     L: np.ndarray,
@@ -157,7 +163,7 @@ def admit(
 
 @inner_kernel
 def join(
-    G: np.ndarray,
+    G: Operator,
     signs: np.ndarray,
     members: np.ndarray,
     L: np.ndarray,
@@ -168,9 +174,21 @@ def join(
     """Make feature j a member, if there is room and it adds something. Returns the new size."""
     if size == len(L):
         return size
-    for a in range(size):
-        L[size, a] = G[j, members[a]]
-    if not cholesky.append(L, size, G[j, j]):
+    members[size] = j
+    read_row(G, j, members[: size + 1], L[size])
+    if not cholesky.append(L, size, L[size, size]):
         return size
-    members[size], signs[j] = j, np.sign(direction)
+    signs[j] = np.sign(direction)
     return size + 1
+
+
+@inner_kernel
+def read_row(G: Operator, j: int, columns: np.ndarray, out: np.ndarray) -> None:
+    if not G.basis.size:
+        for a, k in enumerate(columns):
+            out[a] = G.matrices[0, j, k]
+        return
+    features, negative = G.transposed[0], zeros((1, G.basis.shape[1]), out)
+    subtract_product(negative, G.matrices, features[j : j + 1], None)
+    for a, k in enumerate(columns):
+        out[a] = -dot(negative, features[k:][:1])

@@ -88,6 +88,32 @@ def excess(term: Term, scale: float, correlation: np.ndarray) -> np.ndarray:
     return shares
 
 
+@kernel
+def levels(term: Term, correlation: np.ndarray) -> np.ndarray:
+    """For each feature, nearly the least scale at which the norm would allow its correlation c.
+
+    That is the largest ⟨c, w⟩ / norm(w). What a prox leaves of c is a better w each time.
+    """
+    W = zeros(correlation.shape, correlation)
+    by_feature = zeros((2, W.shape[1]), W)
+    found, steps, rise = lanes(by_feature[0]), by_feature[1], 1.0
+    while rise > 0.02:
+        for t in range(len(W)):
+            for j in range(len(found)):
+                lanes(W)[t, j] = TINY_STEP * lanes(correlation)[t, j]
+        apply_prox(term.penalty, W, steps)
+        rises = 0.0
+        for j, norm in enumerate(lanes(apply_norm(term.penalty, W))):
+            product = 0.0
+            for t in range(len(W)):
+                product += lanes(W)[t, j] * lanes(correlation)[t, j]
+            level = max(found[j], product / (norm + 1e-300))
+            rises = max(rises, (level - found[j]) / (level + 1e-300))
+            found[j], lanes(steps)[j] = level, TINY_STEP * level
+        rise = lane_max(rises)
+    return by_feature[0] / term.weights
+
+
 @inner_kernel
 def gauge(term: Term, scale: float, correlation: np.ndarray) -> float:
     """What to divide a residual by, so that the norm allows every feature's correlation."""

@@ -23,6 +23,7 @@ from mtlrepro.solvers.products import (
     Inverse,
     Operator,
     add,
+    compact,
     shifted_inverse,
     subtract,
     subtract_product,
@@ -70,7 +71,7 @@ class Follower:
             W = in_lanes(W * gram.varies) * gram.units
             self.scales[age], self.points[age, 0] = scale, W
             self.points[age, 1:] = gram.correlation(W)
-        self.sets = ActiveSets(gram.moments) if is_lasso and gram.moments.matrices.size else None
+        self.sets = ActiveSets(gram) if is_lasso else None
 
     def follow(self, scales: np.ndarray) -> Iterable[Recorded]:
         fits = self.fit(scales)
@@ -166,7 +167,7 @@ def follow(
 
 @inner_kernel
 def small_inverse(matrices: np.ndarray, members: np.ndarray, rho: float, like: Inverse) -> Inverse:
-    inverses = shifted_inverse(matrices, members, rho, like.single.matrices[0])
+    inverses = compact(shifted_inverse(matrices, members, rho, like.single.matrices[0]))
     return Inverse(rho, Operator(inverses, inverses[:0], inverses[:0], 0.0), like.double)
 
 

@@ -9,13 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import blas
 
 from mtlrepro.penalties.rows import DOUBLE, SINGLE, in_lanes, padded, zeros
 from mtlrepro.solvers.duality import Term
-from mtlrepro.solvers.products import Inverse, Operator, rescale, shifted_inverse, subtract
+from mtlrepro.solvers.products import (
+    Inverse,
+    Operator,
+    compact,
+    rescale,
+    shifted_inverse,
+    subtract,
+)
 from mtlrepro.solvers.sample import Sample, rounding_levels
 
 CACHED_INVERSE_BYTES = 64e6
+JITTER = 1e-14  # of its trace, added to a diagonal so that a singular matrix has a factor
 SINGLE_CONDITION = 2e5  # the worst condition number that is inverted in single precision
 
 
@@ -97,7 +106,7 @@ class Gram:
         """Xᵀ(Y − XW)/n, the negative gradient."""
         correlation, square = in_lanes(self.moments.cross), self.moments.matrices
         if W.any():
-            subtract(correlation, plain(square) if square.size else self.operator, W)
+            subtract(correlation, plain(square) if square.size else self.full, W)
         return correlation
 
     def factorise(self, rho: float, with_levels: bool) -> Factorisation:
@@ -113,43 +122,46 @@ class Gram:
         return Factorisation(self.operator, either, self._pooled if with_levels else NOTHING)
 
     @cached_property
-    def operator(self) -> Operator:
-        """The Gram matrices, in the form that is quicker to multiply by."""
+    def full(self) -> Operator:
+        """The Gram matrices as they are or, if that is smaller, in the subjects' basis."""
         if not self.is_low_rank:
             return plain(self.moments.matrices)
         X = self.samples[0].shift(self.X) * self.per_length[: self.X.shape[1]]
-        Q, R = linalg.qr(X.T, mode="economic", overwrite_a=True, check_finite=False)
-        rank = padded(len(R))
-        transposed, matrices = (
-            zeros((len(self.units), rank), DOUBLE),
-            _stack(len(self.samples), rank),
-        )
-        transposed[: len(Q), : len(R)] = Q
+        K, rank = X @ X.T, padded(len(X))
+        K.flat[:: len(K) + 1] += JITTER * K.trace() or 1.0
+        # X = LB, and B's rows are orthonormal. This is QR, several times as fast as Householder's.
+        L = linalg.cholesky(K, lower=True, check_finite=False)
+        basis, matrices = zeros((rank, len(self.units)), DOUBLE), _stack(len(self.samples), rank)
+        basis[: len(X), : X.shape[1]] = blas.dtrsm(1.0, L, X.T, side=1, lower=1, trans_a=1).T
         for sample, matrix in zip(self.samples, matrices, strict=True):
-            design = sample.project(R.T)
-            matrix[: len(R), : len(R)] = design.T @ design
-        return Operator(matrices, in_lanes(transposed.T)[None], transposed[None], 0.0)
+            design = sample.project(L)
+            np.matmul(design.T, design, out=matrix[: len(L), : len(L)])
+        return Operator(matrices, basis[None], in_lanes(basis.T)[None], 0.0)
+
+    @cached_property
+    def operator(self) -> Operator:
+        """The same, in the form that is quickest to multiply by."""
+        return self.full._replace(matrices=compact(self.full.matrices))
 
     @cached_property
     def _single_bases(self) -> list[np.ndarray]:
-        bases = self.operator.basis, self.operator.transposed
-        return [in_lanes(basis[0], SINGLE)[None] for basis in bases]
+        return [in_lanes(basis[0], SINGLE)[None] for basis in self.full[1:3]]
 
     def _invert(self, rho: float) -> Operator:
         """(G + ρI)⁻¹. Outside the basis, it is I/ρ."""
-        matrices, is_single = self.operator.matrices, rho >= self.moments.least_single_rho
+        matrices, is_single = self.full.matrices, rho >= self.moments.least_single_rho
         everything = np.arange(matrices.shape[1], dtype=np.uintp)
         inverses = shifted_inverse(matrices, everything, rho, SINGLE if is_single else DOUBLE)
         if not self.is_low_rank:
-            return plain(inverses)
+            return plain(compact(inverses))
         inverses[:, everything, everything] -= 1 / rho
-        basis, transposed = self._single_bases if is_single else self.operator[1:3]
-        return Operator(inverses, basis, transposed, 1 / rho)
+        basis, transposed = self._single_bases if is_single else self.full[1:3]
+        return Operator(compact(inverses), basis, transposed, 1 / rho)
 
     @cached_property
     def _pooled(self) -> Operator:
-        inverse = linalg.pinvh(self.operator.matrices.mean(axis=0))
-        return self.operator._replace(matrices=in_lanes(inverse)[None])
+        inverse = linalg.pinvh(self.full.matrices.mean(axis=0))
+        return self.full._replace(matrices=in_lanes(inverse)[None])
 
 
 def _stack(count: int, size: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from mtlrepro.penalties import L1, RowPenalty
 from mtlrepro.solvers.duality import Solution, Term, allowed_gap
 from mtlrepro.solvers.follower import Follower
 from mtlrepro.solvers.ridge import solve_quadratic
-from mtlrepro.solvers.screening import Screener, Waypoint
+from mtlrepro.solvers.screening import Screener
 from mtlrepro.solvers.statistics import LeastSquares
 
 
@@ -73,14 +73,13 @@ class PathSolver:
     def follower(self) -> Follower | Screener:
         problem, start = self.problem, self._useful_start()
         if problem.is_wide:
-            start = start or Waypoint(np.inf, np.zeros(problem.shape), problem.cross)
             return Screener(problem, self.term, self.settings, start)
-        return Follower(problem.gram, self.term, *self.settings, [start[:2]] if start else [])
+        recent = [] if start is None else [(np.inf, start)]
+        return Follower(problem.gram, self.term, *self.settings, recent)
 
-    def _useful_start(self) -> Waypoint | None:
+    def _useful_start(self) -> np.ndarray | None:
         """The warm start, unless it fits these data worse than zero does."""
-        if self.start is not None:
-            correlation = self.problem.correlation(self.start)
-            if np.vdot(self.problem.cross + correlation, self.start) > 0:
-                return Waypoint(np.inf, self.start, correlation)
-        return None
+        if self.start is None:
+            return None
+        loss = self.problem.losses(self.problem.residuals(self.start[None]))[0]
+        return self.start if loss < self.problem.energy / 2 else None

@@ -65,14 +65,25 @@ def subtract_solution(out: np.ndarray, inverse: Inverse, x: np.ndarray) -> None:
 def subtract(out: np.ndarray, operator: Operator, x: np.ndarray) -> None:
     """outₜ −= the operator times xₜ."""
     if not operator.basis.size:
-        subtract_product(out, operator.matrices, x, None)
+        subtract_symmetric(out, operator.matrices, x)
         return
     rank = operator.basis.shape[1]
     coordinates, products = zeros((len(x), rank), x), zeros((len(x), rank), x)
     subtract_product(coordinates, operator.transposed, x, None)
-    subtract_product(products, operator.matrices, coordinates, None)
+    subtract_symmetric(products, operator.matrices, coordinates)
     subtract_product(out, operator.basis, products, None)
     add(out, out, x, -operator.shift)
+
+
+@inner_kernel
+def subtract_symmetric(out: np.ndarray, matrices: np.ndarray, x: np.ndarray) -> None:
+    """outₜ −= Mₜxₜ, for square matrices or their `compact` form."""
+    if matrices.shape[1] > 1:
+        subtract_product(out, matrices, x, None)
+        return
+    mirrored = zeros(x.shape, x)
+    subtract_triangles(out, mirrored, matrices, x)
+    add(out, out, mirrored, -1.0)
 
 
 @leaf
@@ -80,17 +91,20 @@ def subtract_product(
     out: np.ndarray, matrices: np.ndarray, x: np.ndarray, rows: np.ndarray | None
 ) -> None:
     """outₜ −= xₜ @ Mₜ[rows], or xₜ @ Mₜ. With more vectors than matrices, those take turns."""
-    sums = lanes(out)
+    sums, last = lanes(out), out.shape[1] // LANES - 1
+    step = 64 // np.finfo(matrices.dtype).bits  # in single precision, registers hold twice as much
     for k, M in enumerate(lanes(matrices)):
         for i in range(0, x.shape[1], BLOCK):
-            A, B, C, D = _four_rows(M, rows, i)
-            E, F, G, H = _four_rows(M, rows, i + 4)
-            for j in range(sums.shape[1]):
-                a, b, c, d, e, f, g, h = A[j], B[j], C[j], D[j], E[j], F[j], G[j], H[j]
+            block = _four_rows(M, rows, i) + _four_rows(M, rows, i + 4)
+            for j in range(0, last + 1, step):
+                p, q = np.uintp(j), np.uintp(min(j + 1, last) if step > 1 else j)
+                left, right = _column(block, p), _column(block, q)
                 for t in range(k, len(out), len(matrices)):
-                    w = x[np.uintp(t), i:]
-                    first = a * w[0] + b * w[1] + c * w[2] + d * w[3]
-                    sums[np.uintp(t), j] -= first + e * w[4] + f * w[5] + g * w[6] + h * w[7]
+                    w, total = x[np.uintp(t), i:], sums[np.uintp(t)]
+                    at_p, at_q = total[p], total[q]
+                    for r in range(BLOCK):
+                        at_p, at_q = at_p - left[r] * w[r], at_q - right[r] * w[r]
+                    total[p], total[q] = at_p, at_q
 
 
 @leaf
@@ -100,25 +114,53 @@ def _four_rows(M: np.ndarray, rows: np.ndarray | None, i: int) -> tuple[np.ndarr
     return M[rows[i]], M[rows[i + 1]], M[rows[i + 2]], M[rows[i + 3]]
 
 
+@leaf
+def _column(block: tuple[np.ndarray, ...], j: np.uintp) -> tuple[float, ...]:
+    A, B, C, D, E, F, G, H = block
+    return A[j], B[j], C[j], D[j], E[j], F[j], G[j], H[j]
+
+
 @kernel
-def transposed_product(R: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """RᵀX, for a padded R of a few columns and a wide X in any memory order."""
-    out, four, last = np.empty((R.shape[1], X.shape[1])), zeros((4, LANES), R), X.shape[1] - 1
-    columns, sums = lanes(R), lanes(four)
-    for j in range(0, X.shape[1], 4):
-        p, q = np.uintp(j), np.uintp(min(j + 1, last))
-        r, s = np.uintp(min(j + 2, last)), np.uintp(min(j + 3, last))
-        for k in range(columns.shape[1]):
-            a = b = c = d = 0.0
-            for i in range(len(X)):
-                v = columns[i, k]
-                a, b, c, d = a + v * X[i, p], b + v * X[i, q], c + v * X[i, r], d + v * X[i, s]
-            sums[0, 0], sums[1, 0], sums[2, 0], sums[3, 0] = a, b, c, d
-            for lane in range(LANES):
-                t = np.uintp(k * LANES + lane)
-                out[t, p], out[t, q] = four[0, lane], four[1, lane]
-                out[t, r], out[t, s] = four[2, lane], four[3, lane]
-    return out
+def compact(matrices: np.ndarray) -> np.ndarray:
+    """With a symmetric matrix for each task, a product waits for memory. So keep half of each.
+
+    It becomes one row, which takes four of its rows at a time, as far as the diagonal's Lanes.
+    """
+    count, size, _ = matrices.shape
+    if count == 1:
+        return matrices
+    packed = zeros((count, size * (size + LANES) // 2), matrices)
+    for k, M in enumerate(lanes(matrices)):
+        place = 0
+        for i in range(0, size, 4):
+            for j in range(i // LANES + 1):
+                for r in range(i, i + 4):
+                    lanes(packed)[k, place], place = M[r, j], place + 1
+    return packed.reshape(count, 1, -1)
+
+
+@leaf
+def subtract_triangles(
+    out: np.ndarray, mirrored: np.ndarray, packed: np.ndarray, x: np.ndarray
+) -> None:
+    """Subtract the stored part's product from `out`, and leave its mirror image's in `mirrored`."""
+    sums, vectors = lanes(out), lanes(x)
+    for k in range(len(packed)):
+        rest = lanes(packed)[k, 0]
+        for i in range(0, x.shape[1], 4):
+            diagonal = i // LANES
+            for t in range(np.uintp(k), np.uintp(len(out)), np.uintp(len(packed))):
+                w, p = x[t, i:], vectors[t, 0] - vectors[t, 0]
+                w0, w1, w2, w3, q, r, s = w[0], w[1], w[2], w[3], p, p, p
+                for j in range(diagonal + 1):
+                    four = rest[np.uintp(4 * j) :]
+                    a, b, c, d, v = four[0], four[1], four[2], four[3], vectors[t, j]
+                    sums[t, j] = sums[t, j] - a * w0 - b * w1 - c * w2 - d * w3
+                    if j < diagonal:
+                        p, q, r, s = p + a * v, q + b * v, r + c * v, s + d * v
+                for row, total in enumerate((p, q, r, s)):
+                    mirrored[t, i + row] = lane_sum(total)
+            rest = rest[4 * (diagonal + 1) :]
 
 
 @kernel

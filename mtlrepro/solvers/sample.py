@@ -25,6 +25,7 @@ class Sample:
 
     def __init__(self, weights: np.ndarray, tasks: slice, free: np.ndarray, centred: bool) -> None:
         self.rows = ALL if weights.all() else np.flatnonzero(weights)
+        self.first = int(np.argmax(weights > 0))
         self.weights, self.tasks, self.centred = weights[self.rows], tasks, centred
         self.roots = np.sqrt(self.weights)[:, None]
         self.shares = self.weights / self.weights.sum() * centred
@@ -39,15 +40,17 @@ class Sample:
         shares[self.rows] = self.shares
         return shares @ A
 
+    def origin(self, A: np.ndarray) -> np.ndarray:
+        """A row that an intercept lets one take from all of A, so that no large mean is left."""
+        return A[self.first] * self.centred
+
     def shift(self, A: np.ndarray) -> np.ndarray:
-        """A less one of its rows, which an intercept cannot tell from A. No large mean is left."""
-        return A - A[0 if self.rows is ALL else self.rows[0]] * self.centred  # type: ignore[index]
+        return A - self.origin(A)
 
     def centre(self, A: np.ndarray) -> np.ndarray:
         """This sample's rows of A, centred, and scaled so that inner products are weighted."""
-        A = A.copy(order="K") if self.rows is ALL else A[self.rows]
+        A = A[self.rows] - self.origin(A)  # so that a constant column ends as exactly zero
         if self.centred:
-            A -= A[0].copy()  # so that a constant column ends as exactly zero
             A -= self.shares @ A
         A *= self.roots
         return A

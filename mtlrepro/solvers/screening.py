@@ -4,20 +4,21 @@ If none does, the shortlist's certificate holds for the whole problem.
 """
 
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from mtlrepro.penalties.rows import in_lanes, padded
-from mtlrepro.solvers.duality import Term, excess
-from mtlrepro.solvers.follower import LONGEST_STRIDE, Follower, Recorded
+from mtlrepro.penalties.jit import kernel
+from mtlrepro.penalties.rows import padded
+from mtlrepro.solvers.duality import Term, excess, levels
+from mtlrepro.solvers.follower import Follower, Recorded
 from mtlrepro.solvers.statistics import LeastSquares
 
-BATCH = 6  # scales that are checked in one pass over X
-NEWCOMERS = 100  # the fewest features that join when the list is drawn up
-MARGIN = 0.9  # outsiders are ranked by their excess at this share of the scale
-GRAM_ENTRIES = 6_000_000  # the Lasso inverts nothing, so only memory limits its list
-INVERSIONS = 250  # a list is too long once its size cubed is this many products with all features
+SHORTEST_BATCH, LONGEST_BATCH = 3, 10  # scales that are checked in one pass over X
+NEWCOMERS = 2.5  # times the root of the width, so that a list costs about as much as a pass
+GROWTH = 0.8  # or this share of the features that stay, if that is more
+LONGEST = 0.45  # a list with more than this share of the features saves too little
+STEEPEST = 0.8  # a level that falls as fast as the scale would never meet it
 
 
 class Waypoint(NamedTuple):
@@ -25,86 +26,95 @@ class Waypoint(NamedTuple):
 
     scale: float
     W: np.ndarray
-    correlation: np.ndarray
+    levels: np.ndarray
 
 
 class Screener:
     """Follows a path a few scales at a time, and keeps a shortlist for as long as it serves."""
 
     def __init__(
-        self, problem: LeastSquares, term: Term, settings: tuple[bool, float, int], start: Waypoint
+        self,
+        problem: LeastSquares,
+        term: Term,
+        settings: tuple[bool, float, int],
+        start: np.ndarray | None,
     ) -> None:
         self.problem, self.term, self.settings = problem, term, settings
-        self.recent = deque([start], maxlen=2)
-        (n_rows, n_features), count = problem.X.shape, len(problem.samples)
-        product = min((2 * n_features / count + n_rows) * n_rows, n_features**2)
-        self.longest = (INVERSIONS * product) ** (1 / 3)
-        if settings[0]:
-            self.longest = (max(GRAM_ENTRIES, problem.X.size) / count) ** 0.5
-        self.listed, self.has_failed = np.zeros(n_features, bool), False
+        self.recent: deque[Waypoint] = deque(maxlen=2)
+        self.listed, self.has_failed = np.zeros(problem.shape[1], bool), True
+        if start is None:
+            start, residuals = np.zeros(problem.shape), [Y[:, None] for Y in problem.targets]
+        else:
+            residuals = problem.residuals(start[None])
+        self._reach(np.inf, start, problem.panels.times(problem.spread(residuals)))
 
     def follow(self, scales: np.ndarray) -> list[Recorded]:
         fits: list[Recorded] = []
-        while len(batch := scales[len(fits) : len(fits) + BATCH]):
+        while len(rest := scales[len(fits) :]) and not self.listed.all():
+            entries = self._entries()
+            if self.has_failed or entries[~self.listed].max() > rest[0]:
+                self._draw_up_list(entries)
             if not self.listed.all():
-                self._review_list(batch[-1])
-            fits += self.follower.follow(batch) if self.listed.all() else self._try(batch)
-        return fits
+                n_served = np.count_nonzero(rest[:LONGEST_BATCH] > entries[~self.listed].max())
+                fits += self._try(rest[: max(n_served, SHORTEST_BATCH)])
+        return [*fits, *self.follower.follow(rest)] if len(rest) else fits
 
-    def _review_list(self, scale: float) -> None:
-        """If outsiders will soon want to join, list the active features and the keenest others."""
-        correlation = self._expected_correlation(scale)
-        if self.listed.any() and not self.has_failed and not self._is_wanting(scale, correlation):
-            return
+    def _entries(self) -> np.ndarray:
+        """The scale at which each feature will join, if its level goes on in a straight line."""
+        older, last = self.recent[0], self.recent[-1]
+        if not np.inf > older.scale > last.scale:
+            return last.levels
+        slopes = np.minimum((older.levels - last.levels) / (older.scale - last.scale), STEEPEST)
+        return last.scale + (last.levels - last.scale) / (1 - slopes)
+
+    def _draw_up_list(self, entries: np.ndarray) -> None:
+        """List the active features, and those that will join first."""
         # A list that failed at once is kept whole in the next, so the loop must end.
-        keep: Any = self.listed if self.has_failed else self.recent[-1].W.any(axis=0)
-        shares = excess(self.term, MARGIN * scale, in_lanes(correlation))[: len(keep)]
-        sizes = np.abs(correlation).max(axis=0) / self.problem.factors
-        closeness = np.where(shares > 0, shares, -1 / (sizes + 1e-300))
-        n_kept = int(keep.sum())
-        size = padded(n_kept + max(NEWCOMERS, n_kept // 2))
-        is_useful = size < min(self.longest, len(keep)) and self.term.level_curvature < 0
-        term, self.listed = self.term, np.full(len(keep), not is_useful)
-        if self.listed.all():
-            gram = self.problem.gram
+        keep = self.recent[-1].W.any(axis=0) | (self.listed & self.has_failed)
+        n_kept = np.count_nonzero(keep)
+        size = padded(n_kept + int(max(NEWCOMERS * len(keep) ** 0.5, GROWTH * n_kept)))
+        if size < LONGEST * len(keep) and self.term.level_curvature < 0:
+            self.listed[:] = False
+            self.listed[np.argpartition(np.where(keep, np.inf, entries), -size)[-size:]] = True
+            self.chosen = np.flatnonzero(self.listed)
+            gram = self.problem.gram_of(self.chosen)
+            term = self.term._replace(weights=self.term.weights[self.chosen])
         else:
-            self.listed[np.argpartition(np.where(keep, np.inf, closeness), -size)[-size:]] = True
-            gram = self.problem.gram_of(np.flatnonzero(self.listed))
-            term = term._replace(weights=term.weights[: len(keep)][self.listed])
-        recent = [(point.scale, point.W[:, self.listed]) for point in self.recent]
+            self.listed[:], gram, term = True, self.problem.gram, self.term
+        recent = [(point.scale, point.W.compress(self.listed, axis=1)) for point in self.recent]
         self.follower = Follower(gram, term, *self.settings, recent)
 
     def _try(self, scales: np.ndarray) -> list[Recorded]:
-        """The fits up to the first scale at which an unlisted feature is in excess."""
-        Ws, Us, records = self.follower.fit(scales)
-        correlations = self.problem.correlate(self.problem.residuals(Us, self.follower.gram.X))
-        fits, chosen = [], np.flatnonzero(self.listed)
-        for scale, few, correlation, record in zip(scales, Ws, correlations, records, strict=True):
-            W = np.zeros(self.problem.shape)
-            W[:, chosen] = few
-            if scale == self.recent[-1].scale:
-                self.recent.pop()
-            self.recent.append(Waypoint(scale, W, correlation))
-            if self._is_wanting(scale, correlation):
-                break
-            fits.append((W, record.tolist()))
-        self.has_failed = not fits
-        return fits
+        """The fits up to the first scale at which an unlisted feature may be in excess."""
+        problem, (few, Us, records) = self.problem, self.follower.fit(scales)
+        R = problem.spread(problem.residuals(Us, self.follower.gram.X))
+        correlations = problem.panels.times(R).reshape(len(scales), problem.shape[0], -1)
+        # So much of what the norm allows an outsider is set aside for rounding.
+        worst = (problem.panels.errors / problem.factors)[~self.listed].max() / self.term.radius
+        allowed = scales - worst * np.linalg.norm(R.reshape(len(scales), -1), axis=1)
+        n_passed = count_passes(self.term, allowed, correlations, self.listed)
+        Ws = np.zeros((min(n_passed + 1, len(scales)), *problem.shape))
+        Ws[..., self.chosen] = few[: len(Ws)]
+        for k in range(len(Ws))[-2:]:
+            self._reach(scales[k], Ws[k], correlations[k])
+        self.has_failed = n_passed == 0
+        return list(zip(Ws[:n_passed], records[:n_passed].tolist(), strict=True))
 
-    def _expected_correlation(self, scale: float) -> np.ndarray:
-        older, last = self.recent[0], self.recent[-1]
-        if not np.inf > older.scale > last.scale > scale:
-            return last.correlation
-        stride = min((last.scale - scale) / (older.scale - last.scale), LONGEST_STRIDE)
-        return last.correlation + stride * (last.correlation - older.correlation)
+    def _reach(self, scale: float, W: np.ndarray, correlation: np.ndarray) -> None:
+        if self.recent and scale == self.recent[-1].scale:
+            self.recent.pop()
+        self.recent.append(Waypoint(scale, W, levels(self.term, correlation)[: W.shape[1]]))
 
-    def _is_wanting(self, scale: float, correlation: np.ndarray) -> bool:
-        """Whether an outsider is in excess. None within the radius is, so few need a prox."""
-        factors = self.problem.factors
-        lengths = np.sqrt(np.einsum("tj,tj->j", correlation, correlation))
-        suspects = np.flatnonzero((lengths > scale * self.term.radius * factors) & ~self.listed)
-        if not len(suspects):
-            return False
-        allowances = in_lanes(correlation[:, suspects] / factors[suspects])
-        ones = np.ones(allowances.shape[1])
-        return excess(self.term._replace(weights=ones, units=ones), scale, allowances).any()
+
+@kernel
+def count_passes(
+    term: Term, scales: np.ndarray, correlations: np.ndarray, listed: np.ndarray
+) -> int:
+    """At how many scales in a row no unlisted feature has more correlation than the norm allows."""
+    for k, scale in enumerate(scales):
+        shares, n_wanting = excess(term, scale, correlations[k]), 0
+        for j in range(len(listed)):
+            n_wanting += (shares[j] != 0) > listed[j]
+        if n_wanting or not scale > 0:
+            return k
+    return len(scales)

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mtlrepro.penalties.rows import in_lanes
 from mtlrepro.solvers.gram import Gram
-from mtlrepro.solvers.products import transposed_product
+from mtlrepro.solvers.panels import Panels
 from mtlrepro.solvers.sample import ALL, Sample
 
 WIDE = 1000  # with more features than this, a square matrix is formed for promising ones only
@@ -69,8 +68,11 @@ class LeastSquares:
 
     def gram_of(self, columns: np.ndarray | slice) -> Gram:
         """The loss as a function of some features' weights, the others being zero."""
-        must_be_square = columns is not ALL or not self.is_wide
-        return Gram(self.X[:, columns], self.samples, self.targets, must_be_square)
+        return Gram(self.X[:, columns], self.samples, self.targets, not self.is_wide)
+
+    @cached_property
+    def panels(self) -> Panels:
+        return Panels(self.X, self.samples[0].origin(self.X))
 
     @cached_property
     def gram(self) -> Gram:
@@ -103,12 +105,14 @@ class LeastSquares:
 
     def correlate(self, residuals: list[np.ndarray]) -> np.ndarray:
         """Stack × tasks × features."""
+        return (self.spread(residuals) @ self._shifted).reshape(residuals[0].shape[1], *self.shape)
+
+    def spread(self, residuals: list[np.ndarray]) -> np.ndarray:
+        """What X multiplies to give the correlations: (stack · tasks) × all the subjects."""
         spread = np.zeros((len(self.X), residuals[0].shape[1], self.shape[0]))
         for sample, part in zip(self.samples, residuals, strict=True):
             spread[sample.rows, :, sample.tasks] = part * sample.roots[..., None]
-        R, X = spread.reshape(len(spread), -1), self._shifted
-        products = transposed_product(in_lanes(R), X)[: R.shape[1]] if self.is_wide else R.T @ X
-        return products.reshape(spread.shape[1], *self.shape)
+        return spread.reshape(len(spread), -1).T
 
     @cached_property
     def _shifted(self) -> np.ndarray:

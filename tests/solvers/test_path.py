@@ -40,12 +40,11 @@ def test_textbook_fista_reaches_the_optimum(missed):
 
 @missing
 @pytest.mark.parametrize("model", MODELS[1:], ids=repr)
-@pytest.mark.parametrize("inversions", [1e9, 0], ids=["shortlist", "all features"])
-def test_wide_routes(monkeypatch, missed, model, inversions):
+@pytest.mark.parametrize("longest", [1, 0], ids=["shortlist", "all features"])
+def test_wide_routes(monkeypatch, missed, model, longest):
     monkeypatch.setattr(statistics, "WIDE", 10)
-    monkeypatch.setattr(screening, "NEWCOMERS", 3)
-    monkeypatch.setattr(screening, "INVERSIONS", inversions)
-    monkeypatch.setattr(screening, "GRAM_ENTRIES", inversions)
+    monkeypatch.setattr(screening, "NEWCOMERS", 0.3)
+    monkeypatch.setattr(screening, "LONGEST", longest)
     factors = np.r_[0, np.linspace(0.5, 2, 79)]
     assert_certified(
         clone(model).set_params(penalty_factor=factors), *make_data(15, 80, missed=missed)
