@@ -1,6 +1,7 @@
 """The temporal group penalty, group · ‖w‖₂ + smooth/2 · ‖Dᵀw‖² + ridge/2 · ‖w‖²."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import sqrt
 
 import numpy as np
@@ -111,13 +112,23 @@ class TemporalGroup(RowPenalty):
         return self.group
 
     def curvature(self, n_tasks: int) -> np.ndarray:
-        D = np.diff(np.eye(n_tasks))
-        costs = difference_costs(self.smooth, self.difference_weights, n_tasks)
-        return costs * D @ D.T + self.ridge * np.eye(n_tasks)
+        return self.smooth * self._roughness(n_tasks)[0] + self.ridge * np.eye(n_tasks)
 
     def constants(self, n_tasks: int) -> np.ndarray:
         """The group weight; then, unless Q is zero, its eigenvalues and eigenvectors."""
         if self.smooth == self.ridge == 0:
             return np.array([self.group], dtype=float)
-        eigenvalues, basis = np.linalg.eigh(self.curvature(n_tasks))
-        return np.concatenate([[self.group], eigenvalues.clip(min=0), basis.T.ravel()])
+        _, eigenvalues, basis = self._roughness(n_tasks)
+        return np.concatenate([[self.group], self.smooth * eigenvalues + self.ridge, basis])
+
+    def _roughness(self, n_tasks: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return _roughness(tuple(difference_costs(1.0, self.difference_weights, n_tasks).tolist()))
+
+
+@lru_cache(maxsize=16)
+def _roughness(costs: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The matrix of the weighted squared differences, its eigenvalues and its eigenvectors."""
+    D = np.diff(np.eye(len(costs) + 1))
+    matrix = costs * D @ D.T
+    eigenvalues, basis = np.linalg.eigh(matrix)
+    return matrix, eigenvalues.clip(min=0), basis.T.ravel()

@@ -19,7 +19,7 @@ from mtlrepro.solvers.products import Inverse, add, dot, subtract_solution
 
 RELAXATION = 1.7
 LONGEST_JUMP = 0.25  # in lengths of the state
-PROGRESS = 1e-3  # the share of the first disagreement at which to stop for a new anchor
+PROGRESS = 1e-4  # the share of the first disagreement at which to stop for a new anchor
 
 
 @inner_kernel

@@ -17,22 +17,23 @@ from mtlrepro.penalties.lanes import lanes
 from mtlrepro.penalties.rows import DOUBLE, in_lanes, zeros
 from mtlrepro.solvers.active_set import ActiveSets
 from mtlrepro.solvers.admm import admm
-from mtlrepro.solvers.duality import Term, allowed_gap, certify, mean_over_tasks
+from mtlrepro.solvers.duality import Term, allowed_gap, certify, loss, mean_over_tasks
 from mtlrepro.solvers.gram import UNFACTORED, Factorisation, Gram, Moments
 from mtlrepro.solvers.products import (
     Inverse,
     Operator,
     add,
     compact,
+    dot,
     shifted_inverse,
     subtract,
     subtract_product,
+    suits_single,
 )
 from mtlrepro.solvers.rho import first_rho, next_rho, on_ladder
 from mtlrepro.solvers.working_set import gather, restrict, scatter, widen
 
-TARGET = 3.0  # ADMM's disagreement, in tolerances, at which the gap is likely to be small enough
-ROUND = 100  # iterations before ρ is reconsidered
+ROUND = 50  # iterations before ρ is reconsidered
 LONGEST_STRIDE = 4  # in lengths of the last step
 
 Recorded = tuple[np.ndarray, list[float]]  # W, with its objective, gap and iterations
@@ -64,7 +65,7 @@ class Follower:
         self.gram, self.limits, self.factored = gram, (tol, max_iter), UNFACTORED
         self.term, self.per_unit = gram.rescale(term), 1 / gram.units
         n_tasks, width = gram.moments.cross.shape
-        self.scales = np.full(2, np.inf)
+        self.scales = np.array([np.inf, np.inf])
         self.points = zeros((6 * n_tasks, width), DOUBLE).reshape(2, 3, n_tasks, width)
         self.points[:, 1:] = gram.moments.cross
         for age, (scale, W) in enumerate(reversed(recent)):
@@ -123,14 +124,13 @@ def follow(
     everyone = np.arange(W.shape[1]).view(np.uintp)
     for s in range(first, len(scales)):
         scale, U, is_resumed = scales[s], Us[s], s == first and rho > 0
-        members, target = everyone if is_resumed else everyone[:0], TARGET * tol
+        members = everyone if is_resumed else everyone[:0]
         extrapolate(reached, points, scale)
+        target = tol / penalty_share(moments, W, at_W)
         while True:
             size, members = len(members), widen(members, most, term, scale, W, at_U)
             if len(members) > size:
                 rho = first_rho(term, scale, W, at_U)
-            if rho < moments.least_single_rho:
-                members = everyone
             if len(members) < W.shape[1]:
                 inverse = small_inverse(moments.matrices, members, rho, factored.inverse)
             elif on_ladder(rho) == factored.inverse.rho:
@@ -166,9 +166,22 @@ def follow(
 
 
 @inner_kernel
+def penalty_share(moments: Moments, W: np.ndarray, correlation: np.ndarray) -> float:
+    """The penalty's rough share of the objective. The relative gap is that times ADMM's error."""
+    penalty = abs(dot(correlation, W))
+    total = penalty + loss(moments.cross, moments.energy, W, correlation)
+    return max(penalty / (total + 1e-300), 0.01)
+
+
+@inner_kernel
 def small_inverse(matrices: np.ndarray, members: np.ndarray, rho: float, like: Inverse) -> Inverse:
-    inverses = compact(shifted_inverse(matrices, members, rho, like.single.matrices[0]))
-    return Inverse(rho, Operator(inverses, inverses[:0], inverses[:0], 0.0), like.double)
+    single, double = like.single.matrices[:0], like.double.matrices[:0]
+    if suits_single(len(members), rho):
+        single = compact(shifted_inverse(matrices, members, rho, like.single.matrices[0]))
+    else:
+        double = compact(shifted_inverse(matrices, members, rho, like.double.matrices[0]))
+    in_single = Operator(single, single[:0], single[:0], 0.0)
+    return Inverse(rho, in_single, Operator(double, double[:0], double[:0], 0.0))
 
 
 @inner_kernel

@@ -20,12 +20,12 @@ from mtlrepro.solvers.products import (
     rescale,
     shifted_inverse,
     subtract,
+    suits_single,
 )
 from mtlrepro.solvers.sample import Sample, rounding_levels
 
 CACHED_INVERSE_BYTES = 64e6
 JITTER = 1e-14  # of its trace, added to a diagonal so that a singular matrix has a factor
-SINGLE_CONDITION = 2e5  # the worst condition number that is inverted in single precision
 
 
 class Moments(NamedTuple):
@@ -35,7 +35,6 @@ class Moments(NamedTuple):
     cross: np.ndarray
     energy: float
     most_members: int  # a larger working set costs more to invert than it saves
-    least_single_rho: float
 
 
 class Factorisation(NamedTuple):
@@ -92,10 +91,8 @@ class Gram:
         self.per_length[:n_features] = self.varies / lengths
         rescale(matrices, self.per_length)
         cross = in_lanes(np.vstack(products) * self.varies / (lengths * self.size))
-        most = min(int((12 * matrices.shape[1] ** 2) ** (1 / 3)), width // 2)
-        self.moments = Moments(
-            matrices, cross, float(self.energy > 0), most, n_features / SINGLE_CONDITION
-        )
+        most = min(int((20 * matrices.shape[1] ** 2) ** (1 / 3)), width // 2)
+        self.moments = Moments(matrices, cross, float(self.energy > 0), most)
         self._inverses: dict[float, Operator] = {}
 
     def rescale(self, term: Term) -> Term:
@@ -149,7 +146,7 @@ class Gram:
 
     def _invert(self, rho: float) -> Operator:
         """(G + ρI)⁻¹. Outside the basis, it is I/ρ."""
-        matrices, is_single = self.full.matrices, rho >= self.moments.least_single_rho
+        matrices, is_single = self.full.matrices, suits_single(len(self.varies), rho)
         everything = np.arange(matrices.shape[1], dtype=np.uintp)
         inverses = shifted_inverse(matrices, everything, rho, SINGLE if is_single else DOUBLE)
         if not self.is_low_rank:

@@ -19,7 +19,9 @@ class Panels:
 
     def __init__(self, X: np.ndarray, origin: np.ndarray) -> None:
         self.n_features, count = X.shape[1], -(-X.shape[1] // WIDTH)
-        self.panels = zeros.py_func((count * padded(len(X)), WIDTH), SINGLE).reshape(count, -1, WIDTH)
+        # NumPy's own allocation gets large pages, which are quicker to fill.
+        rows = zeros.py_func((count * padded(len(X)), WIDTH), SINGLE)
+        self.panels = rows.reshape(count, -1, WIDTH)
         lengths = np.sqrt(fill(self.panels, X, origin)[: self.n_features]) + SHORTEST
         # Each of a sum's terms can add one rounding. `eps` is two of those.
         self.errors = lengths * (len(X) + 2) * np.finfo(np.float32).eps

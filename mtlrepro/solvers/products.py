@@ -12,6 +12,7 @@ from mtlrepro.penalties.lanes import LANES, lane_sum, lanes
 from mtlrepro.penalties.rows import zeros
 
 BLOCK = 8  # rows of the matrix that one pass holds in registers
+SINGLE_CONDITION = 2e5  # the worst condition number that is inverted in single precision
 
 
 class Operator(NamedTuple):
@@ -29,6 +30,12 @@ class Inverse(NamedTuple):
     rho: float
     single: Operator
     double: Operator
+
+
+@kernel
+def suits_single(n_features: int, rho: float) -> bool:
+    """Whether G + ρI can be inverted in single precision. G's diagonal is at most 1."""
+    return n_features / rho <= SINGLE_CONDITION
 
 
 @leaf

@@ -30,7 +30,7 @@ def first_rho(term: Term, scale: float, W: np.ndarray, correlation: np.ndarray) 
             primal + sqrt(sqrt(size)),
             count + is_active,
         )
-    rho = 0.7 * lane_sum(dual) * lane_sum(count) / lane_sum(primal) ** 2
+    rho = 0.4 * lane_sum(dual) * lane_sum(count) / lane_sum(primal) ** 2
     if lane_sum(count) < 1:  # at α_max, rounding can leave a speck of a weight
         rho = 10 / gauge(term, scale, correlation)
     return max(rho, LEAST) if rho < MOST_AT_FIRST else MOST_AT_FIRST

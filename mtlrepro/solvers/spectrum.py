@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.linalg import lapack
 
+FEW = 8  # for so few vectors, gathering the reflectors into blocks takes longer than it saves
+
 
 class Tridiagonal:
     """The smaller of AᵀA and AAᵀ in a basis that makes it tridiagonal.
@@ -31,7 +33,7 @@ class Tridiagonal:
     def _rotate(self, rows: np.ndarray, way: str) -> np.ndarray:
         """Into the basis ("T") or back ("N"), in place."""
         if rows.shape[1] > 1:
-            room = 64 * (len(rows) + 65)
+            room = 64 * (len(rows) + 65) if len(rows) > FEW else len(rows)
             rows[:, 1:] = lapack.dormqr("L", way, *self.reflectors, rows[:, 1:].T, room)[0].T
         return rows
 
