@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from mtlrepro.penalties.jit import inner_kernel, kernel
+from mtlrepro.penalties.lanes import lane_max, lanes
 from mtlrepro.penalties.rows import zeros
 from mtlrepro.solvers import cholesky
 from mtlrepro.solvers.duality import Term, allowed_gap, certify
@@ -151,12 +152,13 @@ def admit(
     thresholds: np.ndarray,
 ) -> int:
     """Let in the features that are furthest beyond their threshold. Returns the new size."""
-    excess, worst = np.empty(len(correlation)), 0.0
-    for j in range(len(correlation)):
-        excess[j] = abs(correlation[j]) / thresholds[j] - 1 if signs[j] == 0 else 0.0
-        worst = max(worst, excess[j])
-    for j in range(len(correlation)):
-        if excess[j] > max(ROUNDING, 0.2 * worst):
+    excess, worst = zeros((1, len(signs)), signs)[0], 0.0
+    for j, threshold in enumerate(lanes(thresholds)):
+        share = (abs(lanes(correlation)[j]) / threshold - 1) * (1 - abs(lanes(signs)[j]))
+        lanes(excess)[j], worst = share, max(worst, share)
+    least = max(ROUNDING, 0.2 * lane_max(worst))
+    for j in range(len(excess)):
+        if excess[j] > least:
             size = join(G, signs, members, L, size, j, correlation[j])
     return size
 

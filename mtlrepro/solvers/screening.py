@@ -16,7 +16,7 @@ from mtlrepro.solvers.statistics import LeastSquares
 
 SHORTEST_BATCH, LONGEST_BATCH = 3, 10  # scales that are checked in one pass over X
 NEWCOMERS = 2.5  # times the root of the width, so that a list costs about as much as a pass
-GROWTH = 0.8  # or this share of the features that stay, if that is more
+GROWTH = 0.6  # or this share of the features that stay, if that is more
 LONGEST = 0.45  # a list with more than this share of the features saves too little
 STEEPEST = 0.8  # a level that falls as fast as the scale would never meet it
 
