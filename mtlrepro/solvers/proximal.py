@@ -169,7 +169,8 @@ class ProximalSolver:
     def _certify(self, now: Iterate, scale: float) -> tuple[float, float, float]:
         """The objective at V, its gap and the gap allowed. A failure may widen the working set."""
         problem, is_active = self.problem, np.asarray(now.V.any(axis=0))
-        Z = times(self.mixing @ now.V.compress(is_active, 1), problem.X[is_active])
+        rows = slice(None) if is_active.mean() > 0.5 else is_active  # gathering most saves nothing
+        Z = times(self.mixing @ now.V[:, rows], problem.X[rows])
         objective = problem.least_value(Z, now.Z) + scale * self.norm.value(now.V.T)
         slopes = problem.dual_point(now.Z, self.level_is_free)
         descent = -self.mixing.T @ times_transpose(slopes, problem.X)

@@ -5,12 +5,14 @@ which is a weight for each feature, can only lower the objective.
 """
 
 from collections.abc import Sequence
-from copy import copy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mtlrepro.penalties import FusedSparseGroup
+from mtlrepro.solvers.duality import Solution, Term, allowed_gap
+from mtlrepro.solvers.follower import Follower
+from mtlrepro.solvers.gram import Gram
 from mtlrepro.solvers.path import PathSolver
 from mtlrepro.solvers.statistics import LeastSquares
 
@@ -42,7 +44,7 @@ class ReweightingSolver:
         self, problem: LeastSquares, alpha: float, beta: float, tol: float, max_iter: int
     ) -> None:
         self.problem, self.alpha, self.beta = problem, alpha, beta
-        self.tol, self.max_iter = tol, max_iter
+        self.tol, self.max_iter = float(tol), max_iter
         self.penalty = FusedSparseGroup(beta, 1.0, 0.0)
         self.convex = PathSolver(problem, self.penalty, tol, max_iter)
         # A lone level row of the usual curvature enters the exact solution with a norm of
@@ -65,20 +67,35 @@ class ReweightingSolver:
         fits = zip(alphas, slopes, self.convex.follow(slopes), strict=True)
         return [self._descend(*fit) for fit in fits]
 
-    def _descend(self, alpha: float, slope: float, fit: Any) -> LocalSolution:
-        epsilon, factors = SMOOTHING * (alpha * self.entry) ** (2 / 3), self.problem.factors
-        weights, W = slope * factors, fit.W
+    def _descend(self, alpha: float, slope: float, fit: Solution) -> LocalSolution:
+        # The tangent at zero is a thousand times as steep as the first, so an empty row stays so.
+        kept, whole = np.flatnonzero(fit.W.any(axis=0)), np.zeros_like(fit.W)
+        epsilon, factors = SMOOTHING * (alpha * self.entry) ** (2 / 3), self.problem.factors[kept]
+        weights, fit = slope * factors, fit._replace(W=fit.W[:, kept])
         objectives: list[float] = []
+        gram = None
         while True:
             sizes = np.abs(np.diff(fit.W, axis=0)).sum(axis=0) + self.beta * np.abs(fit.W).sum(0)
             roots = np.sqrt(sizes + epsilon)
             objective = fit.objective - weights @ sizes + alpha * factors @ (roots - epsilon**0.5)
             fall = objectives[-1] - objective if objectives else np.inf
             if fall > 0:  # a step solved only to `tol` may rise by as much
-                W, objectives = fit.W, [*objectives, float(objective)]
-            settled = fall <= self.tol * objective or alpha == 0 or not W.any()
+                whole[:, kept], objectives = fit.W, [*objectives, float(objective)]
+            settled = fall <= self.tol * objective or alpha == 0 or not fit.W.any()
             if settled or len(objectives) >= self.max_iter:
-                return LocalSolution(W, objectives, epsilon, bool(settled and fit.converged))
-            tangent = copy(self.problem)
-            tangent.factors = weights = alpha * factors / (2 * roots)
-            fit = PathSolver(tangent, self.penalty, self.tol, self.max_iter, W).solve(1.0)
+                return LocalSolution(whole, objectives, epsilon, bool(settled and fit.converged))
+            gram = gram or self._gram_of(kept)
+            weights = alpha * factors / (2 * roots)
+            fit = self._step(gram, weights, fit.W)
+
+    def _gram_of(self, kept: np.ndarray) -> Gram:
+        problem = self.problem
+        return problem.gram if len(kept) == problem.shape[1] else problem.gram_of(kept)
+
+    def _step(self, gram: Gram, weights: np.ndarray, W: np.ndarray) -> Solution:
+        """The convex fit with these weights, starting from W."""
+        term = Term.of(self.penalty, len(W), weights)
+        follower = Follower(gram, term, False, self.tol, self.max_iter, [(np.inf, W)])
+        [(W, (objective, gap, n_iter))] = follower.follow(np.ones(1))
+        converged = gap <= allowed_gap(objective, gram.energy / 2, self.tol)
+        return Solution(W, objective, gap, int(n_iter), converged)

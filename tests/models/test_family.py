@@ -203,6 +203,19 @@ def test_the_parts_cost_what_the_objective_says():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("alpha", [0.5, 0.05, 0.005])
+def test_no_dropped_feature_would_lower_a_wide_nonconvex_fit(alpha):
+    rng = np.random.default_rng(0)
+    X, factors = rng.normal(size=(40, 1100)), rng.uniform(0.5, 2, 1100)
+    Y = X[:, :4] @ rng.normal(size=(4, 3)) + 0.3 * rng.normal(size=(40, 3))
+    model = NonconvexFusedLasso(alpha, 0.3, penalty_factor=factors, tol=1e-10).fit(X, Y)
+    sizes = np.abs(np.diff(model.coef_.T)).sum(axis=1) + 0.3 * np.abs(model.coef_).sum(axis=0)
+    slopes = alpha * factors / (2 * np.sqrt(sizes + model.epsilon_))
+    tangent = FusedSparseGroupLasso(0.3, 1, 0, penalty_factor=slopes, tol=1e-10).fit(X, Y)
+    assert model.coef_.any()
+    assert_allclose(tangent.coef_, model.coef_, atol=1e-3)
+
+
 def test_each_nonconvex_step_solves_its_tangent_problem_and_falls():
     X, Y = make_data(missed=0.2)
     model = NonconvexFusedLasso(0.2, 0.3, missed="skip", tol=1e-10).fit(X, Y)
