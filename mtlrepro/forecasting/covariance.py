@@ -12,8 +12,10 @@ JITTER = 1e-8
 def condition(covariance: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each residual's mean and variance, given the subject's residuals that are not NaN."""
     patterns, pattern = attendance(~np.isnan(residuals))
-    means, left = _condition(covariance, np.nan_to_num(residuals), patterns, pattern)
-    return means, np.einsum("ktt->kt", left).clip(min=0)[pattern]
+    blocks = precisions(covariance, patterns)
+    means = _means(covariance, np.nan_to_num(residuals), blocks, patterns, pattern)
+    explained = np.einsum("kst,st->kt", blocks @ covariance, covariance)
+    return means, (covariance.diagonal() - explained).clip(min=0)[pattern]
 
 
 def estimate_covariance(residuals: np.ndarray) -> np.ndarray:
@@ -29,8 +31,10 @@ def estimate_covariance(residuals: np.ndarray) -> np.ndarray:
     patterns, pattern = attendance(seen)
     counts, covariance = np.bincount(pattern), np.eye(len(units))
     for _ in range(MAX_STEPS):
-        means, left = _condition(covariance, known, patterns, pattern)
-        free = (means.T @ means + np.tensordot(counts, left, 1)) / len(known)
+        blocks = precisions(covariance, patterns)
+        means = _means(covariance, known, blocks, patterns, pattern)
+        explained = covariance @ np.tensordot(counts, blocks, 1) @ covariance
+        free = covariance + (means.T @ means - explained) / len(known)
         share = PRIOR_SUBJECTS / (PRIOR_SUBJECTS + len(known))
         previous, covariance = covariance, (1 - share) * free + share * _steady(free)
         if np.abs(covariance - previous).max() < TOLERANCE:
@@ -38,23 +42,28 @@ def estimate_covariance(residuals: np.ndarray) -> np.ndarray:
     return covariance * np.outer(units, units)
 
 
-def _condition(
-    covariance: np.ndarray, known: np.ndarray, patterns: np.ndarray, pattern: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each subject's means, and the covariance that is left in each pattern of attendance."""
-    blocks = precisions(covariance, patterns)
-    pulls = np.einsum("ist,it->is", blocks[pattern], known)
-    means = np.where(patterns[pattern], known, pulls @ covariance)
-    return means, covariance - covariance @ blocks @ covariance
+def _means(
+    covariance: np.ndarray,
+    known: np.ndarray,
+    blocks: np.ndarray,
+    patterns: np.ndarray,
+    pattern: np.ndarray,
+) -> np.ndarray:
+    # A visit at a time, so that no subject needs a matrix of their own.
+    pulls = np.column_stack([np.vecdot(row[pattern], known) for row in blocks.swapaxes(0, 1)])
+    return np.where(patterns[pattern], known, pulls @ covariance)
 
 
 def precisions(covariance: np.ndarray, patterns: np.ndarray) -> np.ndarray:
     """For each pattern, the inverse of the covariance of its seen visits, padded with zeros."""
     variances = covariance.diagonal()
     patterns = patterns & (variances > 0)
-    both = patterns[:, :, None] & patterns[:, None, :]
-    padding = np.where(patterns, JITTER * variances, 1)[:, None] * np.eye(len(variances))
-    return np.linalg.inv(both * covariance + padding) * both
+    blocks, visits = patterns[:, :, None] * covariance, np.arange(len(variances))
+    blocks *= patterns[:, None, :]
+    blocks[:, visits, visits] += np.where(patterns, JITTER * variances, 1)
+    blocks = np.linalg.inv(blocks)
+    blocks[:, visits, visits] *= patterns
+    return blocks
 
 
 def _steady(covariance: np.ndarray) -> np.ndarray:

@@ -77,11 +77,11 @@ def _regress(
     n_visits = visits.shape[1]
     design, centre = _centred(np.column_stack([visits[rows], X[rows], y[rows]]), weights)
     forced = np.concatenate([np.arange(n_visits) < 2, covariates])
-    gram = design.T @ design
-    slopes, variance = _forward_selection(gram, weights.sum(), forced)
+    squares = np.einsum("ij,ij->j", design, design)
+    slopes, variance = _forward_selection(design, squares.copy(), weights.sum(), forced)
     on_visits, on_features = slopes[:n_visits], slopes[n_visits:]
     expected = visits @ on_visits + X @ on_features + (centre[-1] - centre[:-1] @ slopes)
-    effects[kept] = on_features**2 * gram.diagonal()[n_visits:-1]
+    effects[kept] = on_features**2 * squares[n_visits:-1]
     return expected, summaries @ on_visits, variance, effects
 
 
@@ -105,15 +105,17 @@ def _shortlist(X: np.ndarray, known: np.ndarray, y: np.ndarray, weights: np.ndar
     return kept
 
 
-def _forward_selection(gram: np.ndarray, n: float, forced: np.ndarray) -> tuple[np.ndarray, float]:
-    """The slopes and residual variance of the last column on the others, from their Gram matrix.
+def _forward_selection(
+    design: np.ndarray, squares: np.ndarray, n: float, forced: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The slopes and residual variance of the last column on the others, given their `squares`.
 
     After the forced ones, the k-th of d predictors enters if its squared t statistic is above
     log n + 2 log(d / k): the BIC, plus what the k-th best of d columns of noise would reach.
     """
     d, queue = len(forced), np.flatnonzero(forced).tolist()
     most = min(d, int(n / SUBJECTS_PER_PREDICTOR))
-    squares, cross = gram.diagonal().copy(), gram[-1].copy()  # of what the chosen ones leave
+    cross = design[:, -1] @ design  # both become those of what the chosen columns leave
     floors, cholesky = NEGLIGIBLE * squares, np.empty((most, d + 1))
     chosen: list[int] = []
     n_found = 0
@@ -127,7 +129,8 @@ def _forward_selection(gram: np.ndarray, n: float, forced: np.ndarray) -> tuple[
             j, n_found = int(gains.argmax()), n_found + 1
             if gains[j] * (n - k - 2) <= np.log(n * (d / n_found) ** 2) * (squares[-1] - gains[j]):
                 break
-        cholesky[k] = (gram[j] - cholesky[:k, j] @ cholesky[:k]) / np.sqrt(squares[j])
+        products = design[:, j] @ design  # few are chosen, so a Gram matrix would not pay
+        cholesky[k] = (products - cholesky[:k, j] @ cholesky[:k]) / np.sqrt(squares[j])
         squares -= cholesky[k] ** 2
         cross -= cholesky[k] * cholesky[k, -1]
         chosen.append(j)
