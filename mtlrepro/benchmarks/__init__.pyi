@@ -9,10 +9,11 @@ from .entries import time_workers as time_workers
 from .entries import wide_path_bytes as wide_path_bytes
 from .family import FAMILY as FAMILY
 from .family import family_task as family_task
+from .family import family_works as family_works
 from .family import race_family as race_family
-from .family import time_family_growth as time_family_growth
 from .family import time_fit as time_fit
-from .growth import growth_table as growth_table
+from .growth import Size as Size
+from .growth import growth_tables as growth_tables
 from .growth import measure_growth as measure_growth
 from .peers import versions as versions
 from .regression import race_path as race_path
@@ -22,3 +23,7 @@ from .summary import as_scores as as_scores
 from .summary import hardware as hardware
 from .summary import headline as headline
 from .summary import standings as standings
+from .works import classifier_works as classifier_works
+from .works import forecast_works as forecast_works
+from .works import regressor_works as regressor_works
+from .works import study_works as study_works

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import pandas as pd
 from sklearn.base import clone
@@ -17,10 +16,12 @@ from threadpoolctl import threadpool_limits
 import mtlrepro
 from mtlrepro import datasets
 from mtlrepro.benchmarks.race import best_time, timed
+from mtlrepro.benchmarks.works import afresh
 from mtlrepro.evaluation.scaling import standardise
 from mtlrepro.evaluation.stability import stability_selection
 from mtlrepro.papers import wang
 
+WARM_UP = 1000  # subjects
 FIRST_FIT = """
 import numpy as np, mtlrepro
 X = np.random.default_rng(0).normal(size=(309, 327))
@@ -51,10 +52,14 @@ print(unit * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 def time_entries(n_subjects: int, seed: int) -> pd.Series:
     """Seconds for each entry, on simulated cohorts with the papers' features."""
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        entries = [*_progression(n_subjects, seed, Path(folder)), *_diagnosis(n_subjects, seed)]
-        for _, work in entries:
+        for _, work in _entries(min(n_subjects, WARM_UP), seed, Path(folder)):
             work()  # compile, or load the kernels
+        entries = _entries(n_subjects, seed, Path(folder))
         return pd.Series({name: best_time(work, timed(work).seconds) for name, work in entries})
+
+
+def _entries(n_subjects: int, seed: int, folder: Path) -> list[tuple[str, Callable[[], Any]]]:
+    return [*_progression(n_subjects, seed, folder), *_diagnosis(n_subjects, seed)]
 
 
 def _progression(
@@ -116,9 +121,10 @@ def time_workers(n_repeats: int, seed: int) -> pd.Series:
     """Seconds for Table I on sim-mmse, with an empty cache of fits and workers already started."""
 
     def table1(repeats: int, n_jobs: int) -> float:
-        with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, MTLREPRO_CACHE=cache):
-            plan = wang.Plan(repeats, seed, n_jobs=n_jobs)
-            return timed(lambda: wang.table1([datasets.load("sim-mmse")], plan)).seconds
+        plan = wang.Plan(repeats, seed, n_jobs=n_jobs)
+        return timed(
+            partial(afresh, lambda: wang.table1([datasets.load("sim-mmse")], plan))
+        ).seconds
 
     return pd.Series(
         {n_jobs: (table1(1, n_jobs), table1(n_repeats, n_jobs))[1] for n_jobs in (1, 2)}

@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 from mtlrepro import models
 from mtlrepro.benchmarks import peers
 from mtlrepro.benchmarks.cases import Case, sized_case
+from mtlrepro.benchmarks.growth import Size, Work
 from mtlrepro.benchmarks.race import EXACT, OURS, Entrant, best_time, race, timed
 from mtlrepro.penalties import FusedSparseGroup, Norm, Rows
 from mtlrepro.solvers import SmoothProblem, SquaredLoss
 from mtlrepro.solvers.reweighting import SMOOTHING
 
 FAMILY = ("low rank", "dirty", "robust", "adaptive temporal", "non-convex", "logistic")
-PAPER_SIZE = {"subjects": 309, "features": 327, "tasks": 5}
 
 
 def family_task(work: str, case: Case) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -151,20 +151,12 @@ def race_family(work: str, case: Case) -> pd.DataFrame:
     return runs.assign(work=work, case=case.name)
 
 
-def time_family_growth(seed: int) -> pd.DataFrame:
-    """Seconds for each model's path at the paper's size, and with ten times each dimension."""
-    sizes = {"paper's size": PAPER_SIZE} | {
-        f"10× {name}": PAPER_SIZE | {name: 10 * size} for name, size in PAPER_SIZE.items()
-    }
-    seconds = pd.DataFrame(index=FAMILY, columns=list(sizes), dtype=float)
-    with threadpool_limits(1):
-        for name, size in sizes.items():
-            case = sized_case(**size, seed=seed)
-            for work in FAMILY:
-                model, Y, scales = family_task(work, case)
-                path = partial(model.path, case.X, Y, scales)
-                seconds.loc[work, name] = best_time(path, timed(path).seconds)
-    return seconds
+def family_works(size: Size, seed: int) -> Iterator[Work]:
+    """Each model's path, for `measure_growth`."""
+    case = sized_case(*size, seed)
+    for work in FAMILY:
+        model, Y, scales = family_task(work, case)
+        yield Work(work, partial(model.path, case.X, Y, scales))
 
 
 def time_fit(model: Any, X: np.ndarray, Y: np.ndarray) -> float:

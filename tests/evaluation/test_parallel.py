@@ -24,6 +24,18 @@ def test_a_job_has_one_thread(n_jobs):
         assert parallel_map(most_threads, [()], n_jobs=n_jobs, description="") == [1]
 
 
+def test_a_library_imported_between_jobs_has_one_thread_too():
+    code = """
+from threadpoolctl import threadpool_info, threadpool_limits
+from mtlrepro.evaluation.parallel import parallel_map
+before = parallel_map(threadpool_info, [()], n_jobs=1, description="")[0]
+import sklearn.ensemble
+with threadpool_limits(2):
+    after = parallel_map(threadpool_info, [()], n_jobs=1, description="")[0]
+assert len(after) > len(before) and {pool["num_threads"] for pool in after} == {1}"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_a_workers_warning_reaches_the_user_once():
     def complain(value):
         warnings.warn("the fit stopped early", RuntimeWarning, stacklevel=1)
