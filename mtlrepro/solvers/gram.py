@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import blas
+from scipy.linalg import blas, lapack
 
 from mtlrepro.penalties.rows import DOUBLE, SINGLE, in_lanes, padded, zeros
 from mtlrepro.solvers.duality import Term
@@ -22,10 +22,10 @@ from mtlrepro.solvers.products import (
     subtract,
     suits_single,
 )
-from mtlrepro.solvers.sample import Sample, rounding_levels
+from mtlrepro.solvers.sample import ALL, Sample, rounding_levels
 
 CACHED_INVERSE_BYTES = 64e6
-JITTER = 1e-14  # of its trace, added to a diagonal so that a singular matrix has a factor
+SMALLEST_PIVOT = 1e-6  # in shares of the trace, below which a Cholesky factor is too inexact
 
 
 class Moments(NamedTuple):
@@ -68,6 +68,7 @@ class Gram:
         targets: Sequence[np.ndarray],
         must_be_square: bool,
     ) -> None:
+        X = X if samples[0].tasks is ALL else np.ascontiguousarray(X)  # each task gathers its rows
         self.X, self.samples = X, samples
         (n_rows, n_features), width = X.shape, padded(X.shape[1])
         in_basis = (2 * width + len(samples) * padded(n_rows)) * padded(n_rows)
@@ -124,15 +125,12 @@ class Gram:
         if not self.is_low_rank:
             return plain(self.moments.matrices)
         X = self.samples[0].shift(self.X) * self.per_length[: self.X.shape[1]]
-        K, rank = X @ X.T, padded(len(X))
-        K.flat[:: len(K) + 1] += JITTER * K.trace() or 1.0
-        # X = LB, and B's rows are orthonormal. This is QR, several times as fast as Householder's.
-        L = linalg.cholesky(K, lower=True, check_finite=False)
+        (L, B), rank = _in_orthonormal_rows(X), padded(len(X))
         basis, matrices = zeros((rank, len(self.units)), DOUBLE), _stack(len(self.samples), rank)
-        basis[: len(X), : X.shape[1]] = blas.dtrsm(1.0, L, X.T, side=1, lower=1, trans_a=1).T
+        basis[: len(B), : X.shape[1]] = B
         for sample, matrix in zip(self.samples, matrices, strict=True):
             design = sample.project(L)
-            np.matmul(design.T, design, out=matrix[: len(L), : len(L)])
+            np.matmul(design.T, design, out=matrix[: len(B), : len(B)])
         return Operator(matrices, basis[None], in_lanes(basis.T)[None], 0.0)
 
     @cached_property
@@ -159,6 +157,17 @@ class Gram:
     def _pooled(self) -> Operator:
         inverse = linalg.pinvh(self.full.matrices.mean(axis=0))
         return self.full._replace(matrices=in_lanes(inverse)[None])
+
+
+def _in_orthonormal_rows(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """L and B with X = LB. The way by XXᵀ is three times as fast, unless rows nearly depend."""
+    K = X @ X.T
+    is_zero = K.diagonal() == 0  # as the origin's row is
+    L, failed = lapack.dpotrf(K + np.diag(1e-200 * is_zero), lower=True)
+    if not failed and (is_zero | (L.diagonal() ** 2 > SMALLEST_PIVOT * K.trace())).all():
+        return L, blas.dtrmm(1, lapack.dtrtri(L, lower=True)[0].T, X.T, side=1).T
+    Q, R = linalg.qr(X.T, mode="economic", check_finite=False)
+    return R.T, Q.T
 
 
 def _stack(count: int, size: int) -> np.ndarray:
