@@ -1,6 +1,5 @@
 """The sparse low-rank regression of Lei et al. (2018), which is also a feature selector."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
@@ -15,9 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtlrepro.models import validation
 from mtlrepro.models.path import Path, warn_unconverged
-from mtlrepro.solvers import LeastSquares
-from mtlrepro.solvers.sparse_low_rank import Copy, SparseLowRankSolver
-from mtlrepro.solvers.views import rotate_views
+from mtlrepro.solvers.sparse_low_rank import Copy, solve, starting_copies
+from mtlrepro.solvers.views import for_many_fits, rotate_views
 
 
 def ranked(importances: np.ndarray) -> np.ndarray:
@@ -118,7 +116,7 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
             A weight acts as that many copies of its row.
         """
         X, Y = validation.check_data(self, X, _number_classes(y))
-        start = getattr(self, "_copies", ()) if self.warm_start else ()
+        start = getattr(self, "_copies", None) if self.warm_start else None
         pairs = [(self.alpha_l1, self.alpha_trace)]
         path, self._copies = self._solve(X, Y, pairs, sample_weight, start)
         self.coef_, self.intercept_ = path.coefs[0], path.intercepts[0]
@@ -204,28 +202,35 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
         self,
         X: np.ndarray,
         Y: np.ndarray,
-        pairs: Iterable[Any],
+        pairs: ArrayLike,
         sample_weight: ArrayLike | None,
-        start: Sequence[Copy] = (),
-    ) -> tuple[ViewPath, Sequence[Copy]]:
+        start: tuple[Copy, Copy] | None = None,
+    ) -> tuple[ViewPath, tuple[Copy, Copy]]:
         self._check_settings(X.shape[1])
         Y = Y.reshape(len(Y), -1)
         if np.isnan(Y).any():
             raise ValueError("y contains NaN, but every subject needs a label.")
         weights = validation.check_weights(sample_weight, "sample_weight", len(X), "rows")
-        validation.check_observed(Y, weights)
-        (sample,) = LeastSquares(X, Y, weights, fit_intercept=bool(self.fit_intercept)).samples
-        views = rotate_views(sample.centre(X), sample.centre(Y), self.n_views)
-        solver = SparseLowRankSolver(views, self.tol, self.max_iter, start)
-        solutions = [solver.solve(*pair) for pair in pairs]
+        if weights is None:
+            weights = np.ones(len(X))
+        elif not weights.all():
+            validation.check_observed(Y, weights)
+            X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
+        views, means, y_means = rotate_views(
+            X, Y, weights / weights.sum(), int(self.n_views), bool(self.fit_intercept)
+        )
+        pairs = np.array(pairs, float, order="C")
+        views = for_many_fits(views, len(pairs))
+        settings = pairs, float(self.tol), int(self.max_iter)
+        found, copies = solve(views, *starting_copies(views, start), *settings)
 
-        coefs, objectives, gaps, n_iters, converged = map(np.array, zip(*solutions, strict=True))
-        means = np.repeat(sample.mean(X).reshape(self.n_views, -1), Y.shape[1], axis=0)
-        intercepts = np.tile(sample.mean(Y), self.n_views) - np.vecdot(coefs, means)
-        path = ViewPath(coefs, intercepts, gaps, objectives, n_iters, converged)
-        if not converged.all():
+        coefs = np.ascontiguousarray(found.Ws[..., : means.shape[1]])
+        by_view = coefs.reshape(len(coefs), len(means), len(y_means), -1)
+        intercepts = y_means - np.vecdot(by_view, means[:, None])
+        path = ViewPath(coefs, intercepts.reshape(len(coefs), -1), *found[1:])
+        if not found.converged.all():
             warn_unconverged(path.relative_gaps.max())
-        return path, solver.copies
+        return path, copies
 
     def _check_settings(self, n_features: int) -> None:
         validation.check_settings(self, "alpha_l1", "alpha_trace", "tol")

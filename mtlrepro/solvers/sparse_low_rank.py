@@ -11,17 +11,25 @@ After step 3 each dual is a subgradient of its penalty. Their sum is thus a feas
 the dual problem, and gives the duality gap.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mtlrepro.penalties.jit import kernel
+from mtlrepro.penalties.jit import inner_kernel, kernel
 from mtlrepro.penalties.l1 import soft_threshold
+from mtlrepro.penalties.rows import zeros
 from mtlrepro.penalties.trace import decompose, shrink_singular_values
-from mtlrepro.solvers.duality import allowed_gap, inner
-from mtlrepro.solvers.thin import add_multiple
-from mtlrepro.solvers.views import Views, add_along_axes, loss, ridge_step, rotate, solve_hessian
+from mtlrepro.solvers.duality import allowed_gap
+from mtlrepro.solvers.products import add, dot
+from mtlrepro.solvers.views import (
+    Views,
+    add_along_axes,
+    coordinates_of,
+    factorise,
+    loss,
+    ridge_step,
+    solve_hessian,
+)
 
 RELAXATION = 1.6
 STEPS_PER_CHECK = 4
@@ -36,116 +44,113 @@ class Copy(NamedTuple):
     dual: np.ndarray
 
 
-class SparseLowRankSolution(NamedTuple):
-    W: np.ndarray  # tasks × regions
-    objective: float
-    gap: float
-    n_iter: int
-    converged: bool
+class Solutions(NamedTuple):
+    """One entry for each pair of weights."""
+
+    Ws: np.ndarray  # pairs × tasks × regions, padded
+    gaps: np.ndarray
+    objectives: np.ndarray
+    n_iters: np.ndarray
+    converged: np.ndarray
 
 
-class SparseLowRankSolver:
-    """Solves Eq. 5 on one data set, each time starting from where it last stopped."""
-
-    def __init__(self, views: Views, tol: float, max_iter: int, start: Sequence[Copy] = ()) -> None:
-        """`start` is another solver's `copies`, used if they fit these data better than zero."""
-        self.views = views
-        zeros = np.zeros((len(views.optimum), views.axes.shape[2]))
-        self.at_zero = loss(views, zeros)
-        fits = start and start[0].W.shape == zeros.shape
-        if not (fits and loss(views, start[0].W) < self.at_zero):
-            start = [Copy(0.0, zeros, zeros)] * 2
-        self.copies = [Copy(alpha, W.copy(), dual.copy()) for alpha, W, dual in start]
-        self.rhos = np.full(2, np.mean(views.diagonal * views.axes.any(axis=2)))
-        self.tol, self.max_iter = float(tol), int(max_iter)
-
-    def solve(self, alpha_l1: float, alpha_trace: float) -> SparseLowRankSolution:
-        if alpha_l1 == alpha_trace == 0 or not self.rhos.any():
-            return self._least_squares()
-        sparse, low_rank = self.copies = [
-            Copy(float(alpha), old.W, old.dual * (alpha / old.alpha if old.alpha else 0.0))
-            for old, alpha in zip(self.copies, (alpha_l1, alpha_trace), strict=True)
-        ]
-        objective, gap, n_iter = admm(
-            self.views, sparse, low_rank, self.rhos, self.at_zero, self.tol, self.max_iter
-        )
-        converged = gap <= allowed_gap(objective, self.at_zero, self.tol)
-        W = (sparse if alpha_l1 else low_rank).W.copy()
-        if objective >= self.at_zero:
-            # Where the trace norm drives W to zero, the sparse copy only comes close.
-            W, objective, gap = np.zeros_like(W), self.at_zero, gap - (objective - self.at_zero)
-        return SparseLowRankSolution(W, objective, max(gap, 0.0), n_iter, converged)
-
-    def _least_squares(self) -> SparseLowRankSolution:
-        W = np.zeros_like(self.copies[0].W)
-        add_along_axes(self.views, W, self.views.optimum)
-        objective = loss(self.views, W)
-        return SparseLowRankSolution(W, objective, objective - self.views.floor, 1, True)
+def starting_copies(views: Views, earlier: tuple[Copy, Copy] | None) -> tuple[Copy, Copy]:
+    """The copies from another fit if they fit these data better than zero, and otherwise zeros."""
+    shape = views.cross.shape
+    if (
+        earlier
+        and earlier[0].W.shape == shape
+        and loss(views, np.array(earlier[0].W)) < views.at_zero
+    ):
+        first, second = (Copy(alpha, W.copy(), dual.copy()) for alpha, W, dual in earlier)
+        return first, second
+    return Copy(0.0, np.zeros(shape), np.zeros(shape)), Copy(0.0, np.zeros(shape), np.zeros(shape))
 
 
 @kernel
+def solve(
+    views: Views, sparse: Copy, low_rank: Copy, pairs: np.ndarray, tol: float, max_iter: int
+) -> tuple[Solutions, tuple[Copy, Copy]]:
+    """Solve at each pair of weights in turn, each time starting from the copies as they stand."""
+    count = len(pairs)
+    Ws, gaps, objectives = np.zeros((count, *sparse.W.shape)), np.zeros(count), np.empty(count)
+    n_iters, converged = np.ones(count, np.intp), np.ones(count, np.bool_)
+    rhos = np.full(2, views.diagonal.sum() / views.diagonal.size)
+    for k in range(count):
+        if not (rhos[0] and (pairs[k, 0] or pairs[k, 1])):
+            add_along_axes(views, Ws[k], views.optimum.copy())
+            objectives[k] = max(views.floor, 0.0)
+            continue
+        sparse, low_rank = _reweighted(sparse, pairs[k, 0]), _reweighted(low_rank, pairs[k, 1])
+        objective, gap, n_iters[k] = admm(views, sparse, low_rank, rhos, tol, max_iter)
+        converged[k] = gap <= allowed_gap(objective, views.at_zero, tol)
+        # Where the trace norm drives W to zero, the sparse copy only comes close.
+        if not objective >= views.at_zero:
+            add(Ws[k], Ws[k], sparse.W if sparse.alpha else low_rank.W, 1.0)
+        objectives[k] = max(min(objective, views.at_zero), 0.0)
+        gaps[k] = max(gap - (objective - objectives[k]), 0.0)
+    return Solutions(Ws, gaps, objectives, n_iters, converged), (sparse, low_rank)
+
+
+@inner_kernel
+def _reweighted(copy: Copy, alpha: float) -> Copy:
+    """The dual is scaled with the weight, so that it stays a subgradient."""
+    return Copy(alpha, copy.W, copy.dual * (alpha / copy.alpha if copy.alpha else 0.0))
+
+
+@inner_kernel
 def admm(
-    views: Views,
-    sparse: Copy,
-    low_rank: Copy,
-    rhos: np.ndarray,
-    at_zero: float,
-    tol: float,
-    max_iter: int,
+    views: Views, sparse: Copy, low_rank: Copy, rhos: np.ndarray, tol: float, max_iter: int
 ) -> tuple[float, float, int]:
     """Run until the duality gap is small. Return the objective, the gap and the steps taken."""
-    old_sparse, old_low_rank = _snapshot(sparse), _snapshot(low_rank)
     objective, gap, step = np.inf, np.inf, 0
-    for step in range(1, max_iter + 1):
+    W, point = zeros(sparse.W.shape, rhos), zeros(sparse.W.shape, rhos)
+    while True:
         # A penalty with no weight should have no say.
         rho_l1 = rhos[0] if sparse.alpha else 1e-9 * rhos[1]
         rho_trace = rhos[1] if low_rank.alpha else 1e-9 * rhos[0]
+        pivots = factorise(views, rho_l1 + rho_trace)
+        old_sparse, old_low_rank = _snapshot(sparse), _snapshot(low_rank)
+        for step in range(step + 1, step + STEPS_PER_TUNING + 1):
+            _set_consensus(W, sparse, rho_l1, low_rank, rho_trace)
+            ridge_step(views, W, rho_l1 + rho_trace, pivots)
+            _set_prox_argument(point, W, sparse, rho_l1)
+            _update(sparse, rho_l1, point, _shrink_entries(point, sparse.alpha / rho_l1))
+            _set_prox_argument(point, W, low_rank, rho_trace)
+            shrunk = shrink_singular_values(point, low_rank.alpha / rho_trace)
+            _update(low_rank, rho_trace, point, shrunk)
 
-        W = _consensus(sparse, rho_l1, low_rank, rho_trace)
-        ridge_step(views, W, rho_l1 + rho_trace)
-        point = _prox_argument(W, sparse, rho_l1)
-        _update(sparse, rho_l1, point, _shrink_entries(point, sparse.alpha / rho_l1))
-        point = _prox_argument(W, low_rank, rho_trace)
-        _update(
-            low_rank, rho_trace, point, shrink_singular_values(point, low_rank.alpha / rho_trace)
-        )
-
-        if step % STEPS_PER_CHECK == 0 or step == max_iter:
-            answer = sparse.W if sparse.alpha else low_rank.W
-            objective = _objective(views, answer, sparse.alpha, low_rank.alpha)
-            gap = objective - _dual_objective(views, sparse, low_rank)
-            if gap <= allowed_gap(objective, at_zero, tol):
-                break
-        if step % STEPS_PER_TUNING == 0:
-            rhos[0] = _tune(rhos[0], sparse, old_sparse, step)
-            rhos[1] = _tune(rhos[1], low_rank, old_low_rank, step)
-            old_sparse, old_low_rank = _snapshot(sparse), _snapshot(low_rank)
-    return objective, gap, step
+            if step % STEPS_PER_CHECK == 0 or step == max_iter:
+                answer = sparse.W if sparse.alpha else low_rank.W
+                objective = _objective(views, answer, sparse.alpha, low_rank.alpha)
+                gap = objective - _dual_objective(views, sparse, low_rank)
+                if gap <= allowed_gap(objective, views.at_zero, tol) or step == max_iter:
+                    return objective, gap, step
+        rhos[0] = _tune(rhos[0], sparse, old_sparse, step)
+        rhos[1] = _tune(rhos[1], low_rank, old_low_rank, step)
 
 
-@kernel
-def _consensus(first: Copy, rho_first: float, second: Copy, rho_second: float) -> np.ndarray:
+@inner_kernel
+def _set_consensus(
+    W: np.ndarray, first: Copy, rho_first: float, second: Copy, rho_second: float
+) -> None:
     """The point towards which the two copies and their duals draw W."""
-    W = np.empty_like(first.W)
     for i in range(W.shape[0]):
         for j in range(W.shape[1]):
             both = rho_first * first.W[i, j] + rho_second * second.W[i, j]
             W[i, j] = (both - first.dual[i, j] - second.dual[i, j]) / (rho_first + rho_second)
-    return W
 
 
-@kernel
-def _prox_argument(W: np.ndarray, copy: Copy, rho: float) -> np.ndarray:
+@inner_kernel
+def _set_prox_argument(point: np.ndarray, W: np.ndarray, copy: Copy, rho: float) -> None:
     """Where the copy would go if it had no penalty. Overshooting W saves steps."""
-    point = np.empty(W.shape)
     for i in range(W.shape[0]):
         for j in range(W.shape[1]):
             relaxed = RELAXATION * W[i, j] + (1 - RELAXATION) * copy.W[i, j]
             point[i, j] = relaxed + copy.dual[i, j] / rho
-    return point
 
 
-@kernel
+@inner_kernel
 def _shrink_entries(A: np.ndarray, threshold: float) -> np.ndarray:
     shrunk = np.empty(A.shape)
     for i in range(A.shape[0]):
@@ -154,7 +159,7 @@ def _shrink_entries(A: np.ndarray, threshold: float) -> np.ndarray:
     return shrunk
 
 
-@kernel
+@inner_kernel
 def _update(copy: Copy, rho: float, point: np.ndarray, shrunk: np.ndarray) -> None:
     for i in range(point.shape[0]):
         for j in range(point.shape[1]):
@@ -162,12 +167,12 @@ def _update(copy: Copy, rho: float, point: np.ndarray, shrunk: np.ndarray) -> No
             copy.dual[i, j] = rho * (point[i, j] - shrunk[i, j]) if copy.alpha else 0.0
 
 
-@kernel
+@inner_kernel
 def _snapshot(copy: Copy) -> Copy:
     return Copy(copy.alpha, copy.W.copy(), copy.dual.copy())
 
 
-@kernel
+@inner_kernel
 def _tune(rho: float, copy: Copy, earlier: Copy, step: int) -> float:
     """Raise rho if the dual has had further to go than the copy, and lower it otherwise."""
     dual_moved, copy_moved = 0.0, 0.0
@@ -182,7 +187,7 @@ def _tune(rho: float, copy: Copy, earlier: Copy, step: int) -> float:
     return rho * ratio ** (0.25 / (1 + step / 200))
 
 
-@kernel
+@inner_kernel
 def _objective(views: Views, W: np.ndarray, alpha_l1: float, alpha_trace: float) -> float:
     total, singular_values = loss(views, W), decompose(W)[2]
     for i in range(len(W)):
@@ -192,27 +197,27 @@ def _objective(views: Views, W: np.ndarray, alpha_l1: float, alpha_trace: float)
     return total
 
 
-@kernel
+@inner_kernel
 def _dual_objective(views: Views, sparse: Copy, low_rank: Copy) -> float:
     """The least value of loss(W) + ⟨duals, W⟩, which no value of Eq. 5 can lie below."""
     duals = sparse.dual.copy()
-    add_multiple(duals, 1.0, low_rank.dual)
-    coordinates = rotate(views, duals)
+    add(duals, duals, low_rank.dual, 1.0)
+    coordinates = coordinates_of(views, duals)
     scale = _gauge(views, sparse, low_rank, coordinates) if views.is_singular else 1.0
     moves = coordinates.copy()
-    solve_hessian(views, moves, 0.0)
-    linear, quadratic = inner(coordinates, views.optimum), inner(coordinates, moves) / 2
+    solve_hessian(views, moves, factorise(views, 0.0))
+    linear, quadratic = dot(coordinates, views.optimum), dot(coordinates, moves) / 2
     return views.floor + linear / scale - quadratic / scale**2
 
 
-@kernel
+@inner_kernel
 def _gauge(views: Views, sparse: Copy, low_rank: Copy, coordinates: np.ndarray) -> float:
     """What the part of the duals that lies along the axes must be divided by to be feasible.
 
     The rest would make the dual objective −∞, so it is taken out of one dual or the other.
     """
-    rest_for_trace, rest_for_l1 = np.empty(sparse.W.shape), np.zeros(sparse.W.shape)
-    add_along_axes(views, rest_for_l1, coordinates)
+    rest_for_trace, rest_for_l1 = np.empty(sparse.W.shape), zeros(sparse.W.shape, sparse.W)
+    add_along_axes(views, rest_for_l1, coordinates.copy())
     largest_entry, largest_singular_value = 0.0, 0.0
     for i in range(sparse.W.shape[0]):
         for j in range(sparse.W.shape[1]):
