@@ -16,6 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtlrepro.models import validation
+from mtlrepro.penalties.rows import in_lanes
 from mtlrepro.solvers.svm import SVMFit, fit_svm
 from mtlrepro.solvers.svm_descent import SVMProblem, losses
 
@@ -32,33 +33,36 @@ def class_scores(decisions: np.ndarray) -> np.ndarray:
     return np.hstack([-decisions, decisions]) if decisions.shape[1] == 1 else decisions
 
 
-def fit_design(
-    design: np.ndarray,
-    signs: np.ndarray,
-    shares: np.ndarray,
-    alpha: float,
-    p: float,
-    cap_fraction: float,
-    start: np.ndarray | None = None,
-    gram: np.ndarray | None = None,
-) -> SVMFit:
-    """Fit a `CappedSVC` to centred features and a last column of ones, with no checks.
+class Design:
+    """Training data on which to fit a `CappedSVC` at any parameters, with no checks.
 
-    A design stored column by column is not copied. `gram` is its weighted Gram matrix, if at hand.
+    X has a row for each centred feature and a last row of ones. X, `signs` and `shares` have a
+    column for each subject, padded by `in_lanes`. `gram` is X's weighted Gram matrix, if at hand.
     """
-    if design.shape[1] > len(design) + 1:
-        # W lies in the span of the subjects, so a wide design is rotated into that span.
-        axes = linalg.block_diag(np.linalg.qr(design[:, :-1].T).Q, 1)
-        start = None if start is None else start @ axes
-        fit = fit_design(design @ axes, signs, shares, alpha, p, cap_fraction, start)
-        return fit._replace(W=fit.W @ axes.T)
-    X, no_caps = np.ascontiguousarray(design.T), np.full(len(design), np.inf)
-    gram = (X * shares) @ X.T if gram is None else gram
-    problem = SVMProblem(X, gram, signs, shares, no_caps, float(alpha), float(p))
-    fit = fit_svm(problem, cap_fraction, start)
-    if not fit.converged:
-        warnings.warn("The SVM did not converge: scale the features.", ConvergenceWarning, 3)
-    return fit
+
+    def __init__(
+        self, X: np.ndarray, signs: np.ndarray, shares: np.ndarray, gram: np.ndarray | None = None
+    ) -> None:
+        self.axes = None
+        if len(X) > len(shares) + 1:
+            # W lies in the span of the subjects, so a wide design is rotated into that span.
+            axes, coordinates = linalg.qr(X[:-1], mode="economic", check_finite=False)
+            self.axes = linalg.block_diag(axes, 1)
+            X, gram = in_lanes(np.vstack([coordinates, X[-1]])), None
+        if gram is None:
+            weighted = X * np.sqrt(shares)
+            gram = weighted @ weighted.T
+        self.data = X, gram, signs, shares, np.full(len(shares), np.inf)
+
+    def fit(
+        self, alpha: float, p: float, cap_fraction: float, start: np.ndarray | None = None
+    ) -> SVMFit:
+        if start is not None and self.axes is not None:
+            start = start @ self.axes
+        fit = fit_svm(SVMProblem(*self.data, float(alpha), float(p)), cap_fraction, start)
+        if not fit.converged:
+            warnings.warn("The SVM did not converge: scale the features.", ConvergenceWarning, 3)
+        return fit if self.axes is None else fit._replace(W=fit.W @ self.axes.T)
 
 
 class CappedSVC(ClassifierMixin, BaseEstimator):
@@ -144,15 +148,17 @@ class CappedSVC(ClassifierMixin, BaseEstimator):
         shares = weights / weights.sum()
 
         means, scales = shares @ features, self._feature_scales()
-        design = np.column_stack([(features - means) * scales, np.ones(len(labels))])
+        inputs = np.column_stack([(features - means) * scales, np.ones(len(labels))]).T
         signs = class_signs(labels, len(self.classes_))
-        fit = fit_design(design, signs, shares, self.alpha, self.p, self.cap_fraction)
+        design = Design(in_lanes(inputs), in_lanes(signs), in_lanes(shares[None])[0])
+        fit = design.fit(self.alpha, self.p, self.cap_fraction)
 
         self.coef_ = fit.W[:, :-1] * scales
         self.intercept_ = fit.W[:, -1] - self.coef_ @ means
         self.epsilon_, self.objective_history_ = fit.epsilon, fit.objectives
         self.class_epsilons_ = fit.caps[np.unique(labels, return_index=True)[1]]
-        capped = np.bincount(labels, shares * (losses(fit.W @ design.T, signs, self.p) > fit.caps))
+        is_capped = losses(fit.W @ inputs, signs, self.p) > fit.caps[: len(labels)]
+        capped = np.bincount(labels, shares * is_capped)
         self.capped_share_ = capped / np.bincount(labels, shares).clip(np.finfo(float).tiny)
         return self
 

@@ -103,15 +103,14 @@ def admm(
     views: Views, sparse: Copy, low_rank: Copy, rhos: np.ndarray, tol: float, max_iter: int
 ) -> tuple[float, float, int]:
     """Run until the duality gap is small. Return the objective, the gap and the steps taken."""
-    objective, gap, step = np.inf, np.inf, 0
-    W, point = zeros(sparse.W.shape, rhos), zeros(sparse.W.shape, rhos)
+    W, point, step = zeros(sparse.W.shape, sparse.W), zeros(sparse.W.shape, sparse.W), 0
     while True:
         # A penalty with no weight should have no say.
         rho_l1 = rhos[0] if sparse.alpha else 1e-9 * rhos[1]
         rho_trace = rhos[1] if low_rank.alpha else 1e-9 * rhos[0]
         pivots = factorise(views, rho_l1 + rho_trace)
         old_sparse, old_low_rank = _snapshot(sparse), _snapshot(low_rank)
-        for step in range(step + 1, step + STEPS_PER_TUNING + 1):
+        for _ in range(STEPS_PER_TUNING):
             _set_consensus(W, sparse, rho_l1, low_rank, rho_trace)
             ridge_step(views, W, rho_l1 + rho_trace, pivots)
             _set_prox_argument(point, W, sparse, rho_l1)
@@ -120,6 +119,7 @@ def admm(
             shrunk = shrink_singular_values(point, low_rank.alpha / rho_trace)
             _update(low_rank, rho_trace, point, shrunk)
 
+            step += 1
             if step % STEPS_PER_CHECK == 0 or step == max_iter:
                 answer = sparse.W if sparse.alpha else low_rank.W
                 objective = _objective(views, answer, sparse.alpha, low_rank.alpha)

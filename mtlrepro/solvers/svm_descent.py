@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlrepro.penalties.jit import kernel
+from mtlrepro.penalties.rows import zeros
 from mtlrepro.solvers import cholesky
 from mtlrepro.solvers.duality import inner
 from mtlrepro.solvers.thin import add_combinations, add_multiple, set_inner_products
@@ -19,6 +20,7 @@ from mtlrepro.solvers.thin import add_combinations, add_multiple, set_inner_prod
 SMOOTHING = 0.01  # δ: hinges below about 0.1 count quadratically
 TOLERANCE = 1e-7  # on the decrease that the next step promises, relative to the objective
 MAX_STEPS = 10_000
+MEMORY = 16  # how many of its last moves L-BFGS learns from
 
 
 class SVMProblem(NamedTuple):
@@ -49,7 +51,7 @@ class SVMState(NamedTuple):
 def descend(problem: SVMProblem, W: np.ndarray) -> np.ndarray:
     """Improve W in place, and return the objective after each step."""
     shape = problem.signs.shape
-    at = SVMState(W, np.zeros(shape), np.empty(shape), np.empty(shape[1]))
+    at = SVMState(W, zeros(shape, W), zeros(shape, W), np.empty(shape[1]))
     add_combinations(at.scores, W, problem.X)
     objectives = [_evaluate(problem, at)]
     gradient = np.empty(W.shape)
@@ -77,7 +79,8 @@ def _lbfgs(
     moves, changes = np.empty((n_steps, *at.W.shape)), np.empty((n_steps, *at.W.shape))
     curvatures = np.empty(n_steps)
     for _ in range(n_steps):
-        direction = _quasi_newton(gradient, factors, moves, changes, curvatures[:n_pairs])
+        last = slice(max(0, n_pairs - MEMORY), n_pairs)
+        direction = _quasi_newton(gradient, factors, moves[last], changes[last], curvatures[last])
         slope = inner(gradient, direction)
         # The Gram matrix may overstate the curvature, but the penalty's bounds what is left.
         bound = 0.0 if is_exact else inner(gradient, gradient) / (4 * problem.alpha)
@@ -129,7 +132,7 @@ def _line_search(
     problem: SVMProblem, at: SVMState, direction: np.ndarray, objective: float, slope: float
 ) -> tuple[float, float]:
     """Step against `direction` until the objective falls by enough. Return the length, and it."""
-    shifts = np.zeros(at.scores.shape)
+    shifts = zeros(at.scores.shape, direction)
     add_combinations(shifts, direction, problem.X)
 
     def advance(length: float) -> float:

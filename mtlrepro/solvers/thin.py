@@ -7,6 +7,7 @@ four of its rows at a time, which saves reading and writing the thin one.
 import numpy as np
 
 from mtlrepro.penalties.jit import kernel
+from mtlrepro.penalties.rows import zeros
 
 
 @kernel
@@ -47,3 +48,23 @@ def add_multiple(out: np.ndarray, multiple: float, V: np.ndarray) -> None:
     for t in range(len(V)):
         for j in range(V.shape[1]):
             out[t, j] += multiple * V[t, j]
+
+
+@kernel
+def take_rows(A: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A[rows], aligned in memory as the products above like it."""
+    out = zeros((len(rows), A.shape[1]), A)
+    for k, row in enumerate(rows):
+        for j in range(A.shape[1]):
+            out[k, j] = A[row, j]
+    return out
+
+
+@kernel
+def take_square(A: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A[rows][:, rows], with no array in between."""
+    out = np.empty((len(rows), len(rows)))
+    for k, row in enumerate(rows):
+        for j, column in enumerate(rows):
+            out[k, j] = A[row, np.uintp(column)]
+    return out

@@ -64,8 +64,8 @@ def rotate_views(
             _principal_axes(view[:, :n_axes], within_span[v], diagonal[v], off_diagonal[v])
 
     at_zero = n_views * float(np.vdot(Y, Y)) / 2
-    cross = cross.reshape(-1, cross.shape[2])
-    views = _views(into_span, within_span, diagonal, off_diagonal, cross, at_zero, n_regions)
+    parts = into_span, within_span, diagonal, off_diagonal
+    views = _views(*parts, cross.reshape(-1, cross.shape[2]), at_zero, n_regions)
     return views, means, y_means
 
 
@@ -148,7 +148,7 @@ def _views(
 ) -> Views:
     no_axes = np.empty((0, 0, 0))
     parts = with_overlaps(into_span), with_overlaps(within_span), no_axes, diagonal, off_diagonal
-    is_singular = np.count_nonzero(diagonal) < len(diagonal) * n_regions
+    is_singular = bool(np.count_nonzero(diagonal) < len(diagonal) * n_regions)
     views = Views(*parts, cross, cross, at_zero, 0.0, is_singular)
     cross = coordinates_of(views, cross)
     optimum = cross.copy()

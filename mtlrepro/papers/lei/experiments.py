@@ -109,7 +109,7 @@ def libsvm(cohort: Cohort, plan: Plan) -> Run:
         kept = strongest(report.importances, report.choice.n_features)
         # A constant column, so that there is an input even where no feature is kept.
         split = Split(*(replace(p, X=np.pad(p.X[:, kept], [(0, 0), (0, 1)])) for p in fold.split))
-        jobs += fold._replace(split=split).jobs(machines, plan)
+        jobs.append(fold._replace(split=split).job(machines, plan))
     return run(jobs, plan, "LIBSVM")
 
 
@@ -152,13 +152,14 @@ def evidence(cohorts: Sequence[Cohort], plan: Plan, n_cohorts: int) -> tuple[pd.
 
 def _trials(cohort: Cohort, folds: Sequence[OuterFold], plan: Plan) -> list[Job]:
     clean = [with_outliers(mislabelled(fold, 0.0, plan), 0.0, plan) for fold in folds]
-    jobs = jobs_on(clean, [*SELECTORS, "Random ranking", "True features"], plan)
+    methods = {name: METHODS[name] for name in [*SELECTORS, "Random ranking", "True features"]}
     if cohort.name == CONTROL:
-        return jobs
-    jobs += jobs_on(clean, ["MRI alone", "Scores alone"], plan)
-    jobs += jobs_on([mislabelled(fold, CLAIMED_NOISE, plan) for fold in clean], ["MSLRL"], plan)
+        return jobs_on(clean, methods, plan)
+    methods |= {name: METHODS[name] for name in ["MRI alone", "Scores alone"]}
+    noisy = jobs_on([mislabelled(fold, CLAIMED_NOISE, plan) for fold in clean], ["MSLRL"], plan)
     apart = {FOR_THE_CAP: replace(METHODS["MSLRL"], tuned_for=CAPPED_SVM)}
     if cohort.origin != "simulated":
-        return jobs + jobs_on(clean, apart, plan)
+        return jobs_on(clean, methods | apart, plan) + noisy
     spoilt = [with_outliers(fold, CLAIMED_OUTLIERS, plan) for fold in clean]
-    return jobs + jobs_on(spoilt, apart | {"MSLRL": METHODS["MSLRL"]}, plan)
+    both = apart | {"MSLRL": METHODS["MSLRL"]}
+    return jobs_on(clean, methods, plan) + noisy + jobs_on(spoilt, both, plan)

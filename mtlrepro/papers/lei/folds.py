@@ -57,7 +57,7 @@ def _hold_out(cohort: Cohort, plan: Plan, repeat: int) -> OuterFold:
 
 
 def jobs_on(folds: Iterable[OuterFold], methods: Methods, plan: Plan) -> list[Job]:
-    return [job for fold in folds for job in fold.jobs(methods, plan)]
+    return [job for fold in folds if (job := fold.job(methods, plan)).methods]
 
 
 def mislabelled(fold: OuterFold, share: float, plan: Plan) -> OuterFold:

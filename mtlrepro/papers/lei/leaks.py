@@ -47,7 +47,7 @@ def _fold_reports(
     if selects_outside:
         method = _ranking_everyone(method, subjects, search)
     if not tunes_outside:
-        return [evaluate(method, split, search, seed) for split in splits]
+        return [next(evaluate([method], split, search, seed)) for split in splits]
     choice = tune(method, splits, search)
     reused = choice._replace(fits=FitSummary(), n_classifier_fits=0)  # so fits are counted once
     return [assess(method, reused if k else choice, s, search) for k, s in enumerate(splits)]

@@ -9,7 +9,7 @@ Tuning has up to three stages, each by accuracy over the same folds:
 A tie goes to the candidate listed first: the fewest features, then the strongest penalty.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ from mtlrepro.experiments.diagnosis import Decision, OwnClassifier, confusion_of
 from mtlrepro.models.sparse_low_rank import ranked, strongest
 from mtlrepro.models.svm import MultiKernelSVC, class_scores
 from mtlrepro.papers.lei.selectors import Ranking, Training
-from mtlrepro.papers.lei.subsets import Classifier, SubsetScorer
+from mtlrepro.papers.lei.subsets import Classifier, SubsetScorer, Table
 
 SVM, CAPPED_SVM, OWN = "SVM", "Capped SVM", "Its own"
 
@@ -113,27 +113,53 @@ class FoldReport(NamedTuple):
     fits: FitSummary
 
 
+class InnerFolds:
+    """The splits that tune, with what does not depend on the method worked out once."""
+
+    def __init__(self, splits: Sequence[Split], search: Candidates) -> None:
+        scaled = [split.scaled() for split in splits]
+        self.trains, self.tables = [split.train for split in scaled], [*map(Table, scaled)]
+        self.search = search
+        self._rankings: dict[tuple[Any, int], list[Ranking]] = {}
+
+    def rankings(self, method: Selector) -> list[Ranking]:
+        """One for each split. Methods that differ only in their classifier share them."""
+        key = method.selector or method.uses_features, method.n_weights
+        if key not in self._rankings:
+            grid = self.search.grid(method.n_weights)
+            self._rankings[key] = [_rank(method, train, grid, self.search) for train in self.trains]
+        return self._rankings[key]
+
+
 def evaluate(
-    method: Selector | OwnClassifier, split: Split, search: Candidates, seed: int
-) -> FoldReport:
-    """One outer fold: tune on folds of the training part, refit on all of it, and test."""
-    if isinstance(method, OwnClassifier):
-        decision = method(split, seed)
-        found = Assessment.of(split.test.labels, decision, np.zeros(split.train.n_classes))
-        importances = _own_importances(decision.estimator, split.train)
-        return FoldReport(None, importances, {OWN: found}, FitSummary())
-    choice = tune(method, stratified_splits(split.train, search.n_folds, seed), search)
-    return assess(method, choice, split, search)
+    methods: Iterable[Selector | OwnClassifier], split: Split, search: Candidates, seed: int
+) -> Iterator[FoldReport]:
+    """Each method on one outer fold: tune on the training part, refit on all of it, and test."""
+    folds = None
+    for method in methods:
+        if isinstance(method, OwnClassifier):
+            decision = method(split, seed)
+            found = Assessment.of(split.test.labels, decision, np.zeros(split.train.n_classes))
+            importances = _own_importances(decision.estimator, split.train)
+            yield FoldReport(None, importances, {OWN: found}, FitSummary())
+        else:
+            folds = folds or InnerFolds(
+                stratified_splits(split.train, search.n_folds, seed), search
+            )
+            yield assess(method, _tune(method, folds), split, search)
 
 
 def tune(method: Selector, splits: Sequence[Split], search: Candidates) -> Selection:
     """Return the candidate with the best mean accuracy over these splits."""
-    splits = [split.scaled() for split in splits]
-    scorers = [SubsetScorer(split, method.uses_scores) for split in splits]
-    n_views, grid = splits[0].train.n_views, search.grid(method.n_weights)
-    rankings = [_rank(method, split.train, grid, search) for split in splits]
+    return _tune(method, InnerFolds(splits, search))
+
+
+def _tune(method: Selector, folds: InnerFolds) -> Selection:
+    scorers = [SubsetScorer(table, method.uses_scores) for table in folds.tables]
+    search, rankings = folds.search, folds.rankings(method)
+    n_views, grid = folds.trains[0].n_views, search.grid(method.n_weights)
     orders = [[ranked(row) for row in ranking.importances] for ranking in rankings]
-    counts = _feature_counts(method, search, splits[0].train.X.shape[1])
+    counts = _feature_counts(method, search, folds.trains[0].X.shape[1])
 
     def accuracy(point: int, count: int | None, svm: Classifier, views: tuple[float, ...]) -> float:
         subsets = (np.sort(order[point][:count]) for order in orders)

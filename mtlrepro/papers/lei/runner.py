@@ -31,12 +31,11 @@ class OuterFold(NamedTuple):
     split: Split
     cohort: Cohort
 
-    def jobs(self, methods: Methods, plan: Plan) -> list[Job]:
-        """A job for each method, as they share no work, and short jobs keep the workers busy."""
+    def job(self, methods: Methods, plan: Plan) -> Job:
+        """One job for all the methods, which share the inner folds."""
         labels: dict[str, Any] = {"protocol": PROTOCOL} | self.labels
         arguments = self.split, plan.search, plan.seed_for(labels["repeat"], labels["fold"])
-        found = methods_of(methods, self.cohort)
-        return [Job(labels, {name: method}, arguments) for name, method in found.items()]
+        return Job(labels, methods_of(methods, self.cohort), arguments)
 
 
 class Run(Experiment):
@@ -142,4 +141,4 @@ def _measures(found: Assessment) -> dict[str, float]:
 
 
 def _on_fold(methods: list[Any], split: Split, search: Candidates, seed: int) -> Iterator[Outcome]:
-    return (outcome_of([evaluate(method, split, search, seed)]) for method in methods)
+    return (outcome_of([report]) for report in evaluate(methods, split, search, seed))

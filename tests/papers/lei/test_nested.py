@@ -64,10 +64,21 @@ def test_the_default_grid_is_the_papers():
 def test_the_test_subjects_change_nothing_but_the_scores():
     split = stratified_splits(make(), 4, 0)[0]
     wild = replace(split.test, X=split.test.X * 1e6, labels=split.test.labels[::-1])
-    before, after = (evaluate(MSLRL, s, SEARCH, 0) for s in (split, split._replace(test=wild)))
+    before, after = (
+        next(evaluate([MSLRL], s, SEARCH, 0)) for s in (split, split._replace(test=wild))
+    )
     assert before.choice == after.choice
     np.testing.assert_array_equal(before.importances, after.importances)
     assert before.assessments["SVM"].auc > 0.7 > after.assessments["SVM"].auc
+
+
+def test_a_method_does_the_same_alone_as_after_others():
+    split = stratified_splits(make(), 4, 0)[0]
+    methods = [MSLRL, replace(MSLRL, uses_scores=False), Selector(), Selector(uses_features=False)]
+    for method, report in zip(methods, evaluate(methods, split, SEARCH, 0), strict=True):
+        (alone,) = evaluate([method], split, SEARCH, 0)
+        assert report.choice == alone.choice
+        np.testing.assert_array_equal(report.importances, alone.importances)
 
 
 def test_the_capped_svm_can_choose_its_own_features():
@@ -86,7 +97,7 @@ def test_the_capped_svm_can_choose_its_own_features():
 
 def test_with_no_inputs_both_classifiers_name_the_majority():
     split = stratified_splits(make(), 5, 0)[0]
-    outcome = evaluate(Selector(uses_features=False, uses_scores=False), split, SEARCH, 0)
+    (outcome,) = evaluate([Selector(uses_features=False, uses_scores=False)], split, SEARCH, 0)
     for assessment in outcome.assessments.values():
         assert assessment.confusion.tolist() == [[0, 0, 5], [0, 0, 5], [0, 0, 10]]
         assert assessment.auc == 0.5
