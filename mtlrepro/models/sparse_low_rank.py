@@ -1,5 +1,6 @@
 """The sparse low-rank regression of Lei et al. (2018), which is also a feature selector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
@@ -14,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtlrepro.models import validation
 from mtlrepro.models.path import Path, warn_unconverged
-from mtlrepro.solvers.sparse_low_rank import Copy, solve, starting_copies
-from mtlrepro.solvers.views import for_many_fits, rotate_views
+from mtlrepro.solvers.sparse_low_rank import Copy, solve
+from mtlrepro.solvers.views import rotate_views
 
 
 def ranked(importances: np.ndarray) -> np.ndarray:
@@ -116,7 +117,7 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
             A weight acts as that many copies of its row.
         """
         X, Y = validation.check_data(self, X, _number_classes(y))
-        start = getattr(self, "_copies", None) if self.warm_start else None
+        start = getattr(self, "_copies", ()) if self.warm_start else ()
         pairs = [(self.alpha_l1, self.alpha_trace)]
         path, self._copies = self._solve(X, Y, pairs, sample_weight, start)
         self.coef_, self.intercept_ = path.coefs[0], path.intercepts[0]
@@ -204,8 +205,8 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
         Y: np.ndarray,
         pairs: ArrayLike,
         sample_weight: ArrayLike | None,
-        start: tuple[Copy, Copy] | None = None,
-    ) -> tuple[ViewPath, tuple[Copy, Copy]]:
+        start: Sequence[Copy] = (),
+    ) -> tuple[ViewPath, Sequence[Copy]]:
         self._check_settings(X.shape[1])
         Y = Y.reshape(len(Y), -1)
         if np.isnan(Y).any():
@@ -220,14 +221,11 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
             X, Y, weights / weights.sum(), int(self.n_views), bool(self.fit_intercept)
         )
         pairs = np.array(pairs, float, order="C")
-        views = for_many_fits(views, len(pairs))
-        settings = pairs, float(self.tol), int(self.max_iter)
-        found, copies = solve(views, *starting_copies(views, start), *settings)
+        found, copies = solve(views, pairs, float(self.tol), int(self.max_iter), start)
 
-        coefs = np.ascontiguousarray(found.Ws[..., : means.shape[1]])
-        by_view = coefs.reshape(len(coefs), len(means), len(y_means), -1)
+        by_view = found.Ws.reshape(len(pairs), len(means), len(y_means), -1)
         intercepts = y_means - np.vecdot(by_view, means[:, None])
-        path = ViewPath(coefs, intercepts.reshape(len(coefs), -1), *found[1:])
+        path = ViewPath(found.Ws, intercepts.reshape(len(pairs), -1), *found[1:])
         if not found.converged.all():
             warn_unconverged(path.relative_gaps.max())
         return path, copies

@@ -46,8 +46,7 @@ class Design:
         self.axes = None
         if len(X) > len(shares) + 1:
             # W lies in the span of the subjects, so a wide design is rotated into that span.
-            axes, coordinates = linalg.qr(X[:-1], mode="economic", check_finite=False)
-            self.axes = linalg.block_diag(axes, 1)
+            self.axes, coordinates = linalg.qr(X[:-1], mode="economic", check_finite=False)
             X, gram = in_lanes(np.vstack([coordinates, X[-1]])), None
         if gram is None:
             weighted = X * np.sqrt(shares)
@@ -58,11 +57,16 @@ class Design:
         self, alpha: float, p: float, cap_fraction: float, start: np.ndarray | None = None
     ) -> SVMFit:
         if start is not None and self.axes is not None:
-            start = start @ self.axes
+            start = _rotated(start, self.axes)
         fit = fit_svm(SVMProblem(*self.data, float(alpha), float(p)), cap_fraction, start)
         if not fit.converged:
             warnings.warn("The SVM did not converge: scale the features.", ConvergenceWarning, 3)
-        return fit if self.axes is None else fit._replace(W=fit.W @ self.axes.T)
+        return fit if self.axes is None else fit._replace(W=_rotated(fit.W, self.axes.T))
+
+
+def _rotated(W: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """The intercepts, in the last column, stay as they are."""
+    return np.hstack([W[:, :-1] @ axes, W[:, -1:]])
 
 
 class CappedSVC(ClassifierMixin, BaseEstimator):
@@ -148,17 +152,17 @@ class CappedSVC(ClassifierMixin, BaseEstimator):
         shares = weights / weights.sum()
 
         means, scales = shares @ features, self._feature_scales()
-        inputs = np.column_stack([(features - means) * scales, np.ones(len(labels))]).T
-        signs = class_signs(labels, len(self.classes_))
-        design = Design(in_lanes(inputs), in_lanes(signs), in_lanes(shares[None])[0])
+        inputs = in_lanes(np.column_stack([(features - means) * scales, np.ones(len(labels))]).T)
+        signs = in_lanes(class_signs(labels, len(self.classes_)))
+        design = Design(inputs, signs, in_lanes(shares[None])[0])
         fit = design.fit(self.alpha, self.p, self.cap_fraction)
 
         self.coef_ = fit.W[:, :-1] * scales
         self.intercept_ = fit.W[:, -1] - self.coef_ @ means
         self.epsilon_, self.objective_history_ = fit.epsilon, fit.objectives
         self.class_epsilons_ = fit.caps[np.unique(labels, return_index=True)[1]]
-        is_capped = losses(fit.W @ inputs, signs, self.p) > fit.caps[: len(labels)]
-        capped = np.bincount(labels, shares * is_capped)
+        is_capped = losses(fit.W @ inputs, signs, self.p) > fit.caps
+        capped = np.bincount(labels, shares * is_capped[: len(labels)])
         self.capped_share_ = capped / np.bincount(labels, shares).clip(np.finfo(float).tiny)
         return self
 

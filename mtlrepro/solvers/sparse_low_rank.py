@@ -11,13 +11,14 @@ After step 3 each dual is a subgradient of its penalty. Their sum is thus a feas
 the dual problem, and gives the duality gap.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mtlrepro.penalties.jit import inner_kernel, kernel
 from mtlrepro.penalties.l1 import soft_threshold
-from mtlrepro.penalties.rows import zeros
+from mtlrepro.penalties.rows import in_lanes, zeros
 from mtlrepro.penalties.trace import decompose, shrink_singular_values
 from mtlrepro.solvers.duality import allowed_gap
 from mtlrepro.solvers.products import add, dot
@@ -26,6 +27,7 @@ from mtlrepro.solvers.views import (
     add_along_axes,
     coordinates_of,
     factorise,
+    for_many_fits,
     loss,
     ridge_step,
     solve_hessian,
@@ -47,37 +49,40 @@ class Copy(NamedTuple):
 class Solutions(NamedTuple):
     """One entry for each pair of weights."""
 
-    Ws: np.ndarray  # pairs × tasks × regions, padded
+    Ws: np.ndarray  # pairs × tasks × regions
     gaps: np.ndarray
     objectives: np.ndarray
     n_iters: np.ndarray
     converged: np.ndarray
 
 
-def starting_copies(views: Views, earlier: tuple[Copy, Copy] | None) -> tuple[Copy, Copy]:
-    """The copies from another fit if they fit these data better than zero, and otherwise zeros."""
-    shape = views.cross.shape
-    if (
-        earlier
-        and earlier[0].W.shape == shape
-        and loss(views, np.array(earlier[0].W)) < views.at_zero
-    ):
-        first, second = (Copy(alpha, W.copy(), dual.copy()) for alpha, W, dual in earlier)
-        return first, second
-    return Copy(0.0, np.zeros(shape), np.zeros(shape)), Copy(0.0, np.zeros(shape), np.zeros(shape))
+def solve(
+    views: Views, pairs: np.ndarray, tol: float, max_iter: int, start: Sequence[Copy] = ()
+) -> tuple[Solutions, list[Copy]]:
+    """Solve at each pair (alpha_l1, alpha_trace) in turn, each time starting from the last.
+
+    Also returns the last copies. As the `start` of another call, they serve if they beat W = 0.
+    """
+    zero, regions = np.zeros((len(views.cross), views.n_regions)), np.s_[..., : views.n_regions]
+    fits = start and start[0].W.shape == zero.shape
+    if not (fits and loss(views, in_lanes(start[0].W)) < views.at_zero):
+        start = [Copy(0.0, zero, zero)] * 2
+    copies = [Copy(alpha, in_lanes(W), in_lanes(dual)) for alpha, W, dual in start]
+    (Ws, *facts), copies = _solve(for_many_fits(views, len(pairs)), *copies, pairs, tol, max_iter)
+    copies = [Copy(alpha, W[regions], dual[regions]) for alpha, W, dual in copies]
+    return Solutions(Ws[regions].copy(), *facts), copies
 
 
 @kernel
-def solve(
+def _solve(
     views: Views, sparse: Copy, low_rank: Copy, pairs: np.ndarray, tol: float, max_iter: int
-) -> tuple[Solutions, tuple[Copy, Copy]]:
-    """Solve at each pair of weights in turn, each time starting from the copies as they stand."""
+) -> tuple[tuple[np.ndarray, ...], tuple[Copy, Copy]]:
     count = len(pairs)
     Ws, gaps, objectives = np.zeros((count, *sparse.W.shape)), np.zeros(count), np.empty(count)
     n_iters, converged = np.ones(count, np.intp), np.ones(count, np.bool_)
     rhos = np.full(2, views.diagonal.sum() / views.diagonal.size)
     for k in range(count):
-        if not (rhos[0] and (pairs[k, 0] or pairs[k, 1])):
+        if not (rhos[0] and (pairs[k, 0] or pairs[k, 1])):  # no X or no penalty: least squares
             add_along_axes(views, Ws[k], views.optimum.copy())
             objectives[k] = max(views.floor, 0.0)
             continue
@@ -89,7 +94,7 @@ def solve(
             add(Ws[k], Ws[k], sparse.W if sparse.alpha else low_rank.W, 1.0)
         objectives[k] = max(min(objective, views.at_zero), 0.0)
         gaps[k] = max(gap - (objective - objectives[k]), 0.0)
-    return Solutions(Ws, gaps, objectives, n_iters, converged), (sparse, low_rank)
+    return (Ws, gaps, objectives, n_iters, converged), (sparse, low_rank)
 
 
 @inner_kernel

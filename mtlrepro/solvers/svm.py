@@ -4,7 +4,7 @@
     where     hinge_i = max(0, 1 − signs_i ∘ (W x_i + b)).
 
 This module chooses the caps, and `svm_descent` minimises. Each subject is a column of X, whose last
-row is all ones, so that the last column of W is the intercept b.
+row is all ones, so that the last column of W is the intercept b. Columns with no share are padding.
 """
 
 from typing import NamedTuple

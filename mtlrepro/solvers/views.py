@@ -37,6 +37,7 @@ class Views(NamedTuple):
     optimum: np.ndarray  # the coordinates of least squares
     at_zero: float  # the loss of W = 0
     floor: float  # the loss of least squares
+    n_regions: int
     is_singular: bool
 
 
@@ -48,7 +49,7 @@ def rotate_views(
     Also returns the means that were taken from each view and from Y, if they are to be `centred`.
     """
     X, n_regions = np.ascontiguousarray(X), X.shape[1] // n_views
-    n_axes = min(n_regions, max(len(X) - centred, 1))
+    n_axes = min(n_regions, max(len(X) - centred, 1))  # centring makes one subject redundant
     into_span = _no_mirrors(n_views, len(X) if n_axes < n_regions else 0, n_regions)
     within_span = _no_mirrors(n_views, n_axes, n_axes)
     diagonal, off_diagonal = np.zeros((n_views, n_axes)), np.zeros((n_views, n_axes - 1))
@@ -106,7 +107,7 @@ def _tridiagonal_axes(
     # T less a multiple of I has positive pivots only if every eigenvalue is above the multiple.
     largest = diagonal.max()
     pivots = _inverse_pivots(diagonal[None], off_diagonal[None], -1e-6 * largest)
-    return 1e-100 < largest < 1e100 and pivots.min() > 0
+    return pivots.min() > 0 and 1e-100 < largest < 1e100  # the mirrors square its entries
 
 
 @leaf
@@ -146,14 +147,16 @@ def _views(
     at_zero: float,
     n_regions: int,
 ) -> Views:
+    """Rotate `cross`, and solve least squares."""
     no_axes = np.empty((0, 0, 0))
     parts = with_overlaps(into_span), with_overlaps(within_span), no_axes, diagonal, off_diagonal
     is_singular = bool(np.count_nonzero(diagonal) < len(diagonal) * n_regions)
-    views = Views(*parts, cross, cross, at_zero, 0.0, is_singular)
+    views = Views(*parts, cross, cross, at_zero, 0.0, n_regions, is_singular)
     cross = coordinates_of(views, cross)
     optimum = cross.copy()
     solve_hessian(views, optimum, factorise(views, 0.0))
-    return Views(*parts, cross, optimum, at_zero, at_zero - dot(cross, optimum) / 2, is_singular)
+    floor = at_zero - dot(cross, optimum) / 2
+    return Views(*parts, cross, optimum, at_zero, floor, n_regions, is_singular)
 
 
 @kernel

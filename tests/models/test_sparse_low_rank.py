@@ -78,6 +78,25 @@ def test_without_the_trace_norm_each_view_is_a_lasso(fit_intercept):
     np.testing.assert_allclose(model.predict(X), average, atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(150, 37), (38, 37), (37, 37), (21, 50)], ids=str)
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_weighted_fits_and_long_paths_match_the_lasso_at_any_shape(shape, fit_intercept):
+    X, y = make(*shape)
+    weights, scales = 1.0 + np.arange(len(y)) % 3, [4, 2, 1]
+    model = SparseLowRank(0.1, 0, 3, fit_intercept=fit_intercept, tol=1e-12)
+    lasso = Lasso(0.1, fit_intercept=fit_intercept, tol=1e-12, max_iter=100_000)
+    expected = [lasso.fit(view, y, weights).coef_.copy() for view in np.hsplit(X, 3)]
+    np.testing.assert_allclose(model.fit(X, y, weights).coef_, expected, atol=1e-4)
+    np.testing.assert_allclose(model.path(X, y, scales, weights).coefs[-1], expected, atol=1e-4)
+
+
+def test_a_wide_view_with_repeated_subjects_matches_cvxpy():
+    X, y = make(12, 20)
+    X[1:4, :20] = X[0, :20]
+    model = SparseLowRank(0.03, 0.05, n_views=3).fit(X, y)
+    assert model.dual_gap_ <= 1e-4 * assert_certified(model, X, y)
+
+
 def test_no_penalty_is_least_squares():
     X, y = make()
     np.testing.assert_allclose(
@@ -102,7 +121,7 @@ def test_a_path_equals_separate_fits():
         np.testing.assert_allclose(path.predict(X)[k, :, 0], model.predict(X), atol=1e-5)
 
 
-@pytest.mark.parametrize("n_regions", [6, 4])
+@pytest.mark.parametrize("n_regions", [6, 4, 9])
 def test_a_warm_start_after_other_data_equals_a_cold_fit(n_regions):
     X, y = make(n_regions=n_regions, seed=1)
     warm = SparseLowRank(n_views=3, tol=1e-12, warm_start=True).fit(X * 1e-3, 1e6 * y)

@@ -35,7 +35,7 @@ def test_estimator_checks(estimator, check):
 
 
 @pytest.mark.parametrize("p", [1, 1.5, 2])
-@pytest.mark.parametrize("shape", [(60, 6, 3), (60, 6, 2), (12, 20, 4)], ids=str)
+@pytest.mark.parametrize("shape", [(60, 6, 3), (60, 6, 2), (12, 20, 4), (18, 40, 2)], ids=str)
 def test_the_convex_case_matches_cvxpy(p, shape):
     X, y = make(*shape)
     assert_optimal(CappedSVC(p=p, cap_fraction=0).fit(X, y), X, y)
