@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtlrepro.models import validation
 from mtlrepro.models.path import Path, warn_unconverged
+from mtlrepro.solvers.sample import ALL, Sample
 from mtlrepro.solvers.sparse_low_rank import Copy, solve
 from mtlrepro.solvers.views import rotate_views
 
@@ -212,19 +213,16 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
         if np.isnan(Y).any():
             raise ValueError("y contains NaN, but every subject needs a label.")
         weights = validation.check_weights(sample_weight, "sample_weight", len(X), "rows")
-        if weights is None:
-            weights = np.ones(len(X))
-        elif not weights.all():
-            validation.check_observed(Y, weights)
-            X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-        views, means, y_means = rotate_views(
-            X, Y, weights / weights.sum(), int(self.n_views), bool(self.fit_intercept)
-        )
+        validation.check_observed(Y, weights)
+        weights = np.ones(len(X)) if weights is None else weights
+        sample = Sample(weights / weights.sum(), ALL, X[:, :0], bool(self.fit_intercept))
+        views = rotate_views(sample.centre(X), sample.centre(Y), int(self.n_views), sample.centred)
         pairs = np.array(pairs, float, order="C")
         found, copies = solve(views, pairs, float(self.tol), int(self.max_iter), start)
 
-        by_view = found.Ws.reshape(len(pairs), len(means), len(y_means), -1)
-        intercepts = y_means - np.vecdot(by_view, means[:, None])
+        by_view = found.Ws.reshape(len(pairs), self.n_views, Y.shape[1], -1)
+        means = sample.mean(X).reshape(self.n_views, 1, -1)
+        intercepts = sample.mean(Y) - np.vecdot(by_view, means)
         path = ViewPath(found.Ws, intercepts.reshape(len(pairs), -1), *found[1:])
         if not found.converged.all():
             warn_unconverged(path.relative_gaps.max())

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from mtlrepro.penalties.jit import inner_kernel, kernel
+from mtlrepro.penalties.jit import kernel
 from mtlrepro.penalties.lanes import LANES, lane_sum, lanes
-from mtlrepro.penalties.rows import zeros
+from mtlrepro.penalties.rows import DOUBLE, padded, zeros
+
+FORWARDS, BACKWARDS = np.False_, np.True_
 
 
 class Mirrors(NamedTuple):
@@ -22,7 +24,13 @@ class Mirrors(NamedTuple):
     overlaps: np.ndarray  # views × mirrors × 4: the inner products within each four
 
 
-@inner_kernel
+def no_mirrors(n_views: int, count: int, width: int) -> np.ndarray:
+    """Room for `count` mirrors in each view."""
+    count, width = -(-count // 4) * 4, padded(width)
+    return zeros((n_views * count, width), DOUBLE).reshape(n_views, count, width)
+
+
+@kernel
 def with_overlaps(vectors: np.ndarray) -> Mirrors:
     U, overlaps = lanes(vectors), np.empty((*vectors.shape[:2], 4))
     for v, k, other in np.ndindex(overlaps.shape):
@@ -60,7 +68,7 @@ def reflect(W: np.ndarray, mirrors: Mirrors, backwards: bool) -> None:
                     rows[t, j] -= p * A[j] + q * B[j] + r * C[j] + s * D[j]
 
 
-@inner_kernel
+@kernel
 def tridiagonalise(G: np.ndarray, diagonal: np.ndarray, off_diagonal: np.ndarray) -> None:
     """Overwrite a symmetric G with the mirrors that make it tridiagonal, and fill in the result.
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from mtlrepro.penalties.jit import kernel
+
 ALL = slice(None)
 # Centring 2010 + months/12 leaves rounding errors in proportion to 2010, not to the spread.
 ROUNDING = 1e-11
@@ -24,8 +26,8 @@ class Sample:
     """The subjects that one or more tasks were observed on, and their weights."""
 
     def __init__(self, weights: np.ndarray, tasks: slice, free: np.ndarray, centred: bool) -> None:
-        self.rows = ALL if weights.all() else np.flatnonzero(weights)
-        self.first = int(np.argmax(weights > 0))
+        self.places = np.flatnonzero(weights)
+        self.rows = ALL if weights.all() else self.places
         self.weights, self.tasks, self.centred = weights[self.rows], tasks, centred
         self.roots = np.sqrt(self.weights)[:, None]
         self.shares = self.weights / self.weights.sum() * centred
@@ -42,18 +44,16 @@ class Sample:
 
     def origin(self, A: np.ndarray) -> np.ndarray:
         """A row that an intercept lets one take from all of A, so that no large mean is left."""
-        return A[self.first] * self.centred
+        return A[self.places[0]] * self.centred
 
     def shift(self, A: np.ndarray) -> np.ndarray:
         return A - self.origin(A)
 
     def centre(self, A: np.ndarray) -> np.ndarray:
         """This sample's rows of A, centred, and scaled so that inner products are weighted."""
-        A = A[self.rows] - self.origin(A)  # so that a constant column ends as exactly zero
-        if self.centred:
-            A -= self.shares @ A
-        A *= self.roots
-        return A
+        out = np.empty((len(self.weights), A.shape[1]))
+        _centre(out, A, self.places, self.origin(A), self.shares, self.roots.ravel())
+        return out
 
     def project(self, A: np.ndarray) -> np.ndarray:
         """What of A neither the intercept nor the unpenalised covariates explain."""
@@ -66,3 +66,24 @@ class Sample:
             return self.mean(A)[:, None]
         slopes = self.free_slopes @ (self.free_basis.T @ self.centre(A))
         return np.column_stack([self.mean(A) - self.free_mean @ slopes, slopes.T])
+
+
+@kernel
+def _centre(
+    out: np.ndarray,
+    A: np.ndarray,
+    rows: np.ndarray,
+    origin: np.ndarray,
+    shares: np.ndarray,
+    roots: np.ndarray,
+) -> None:
+    """The origin comes off first, so that a constant column ends as exactly zero."""
+    means = np.zeros(len(origin))
+    for i, row in enumerate(rows):
+        for j in range(len(origin)):
+            out[i, j] = A[row, j] - origin[j]
+        for j in range(len(origin)):
+            means[j] += shares[i] * out[i, j]
+    for i, root in enumerate(roots):
+        for j in range(len(origin)):
+            out[i, j] = root * (out[i, j] - means[j])

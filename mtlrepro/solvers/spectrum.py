@@ -3,7 +3,15 @@
 import numpy as np
 from scipy.linalg import lapack
 
-FEW = 8  # for so few vectors, gathering the reflectors into blocks takes longer than it saves
+from mtlrepro.penalties.rows import in_lanes
+from mtlrepro.solvers.mirrors import (
+    BACKWARDS,
+    FORWARDS,
+    no_mirrors,
+    reflect,
+    tridiagonalise,
+    with_overlaps,
+)
 
 
 class Tridiagonal:
@@ -15,27 +23,27 @@ class Tridiagonal:
 
     def __init__(self, A: np.ndarray) -> None:
         self.A, self.is_dual = A, len(A) < A.shape[1]
-        K = A @ A.T if self.is_dual else A.T @ A
-        reflectors, self.diagonal, beside, tau, _ = lapack.dsytrd(K.T, lower=1, lwork=32 * len(K))
-        self.beside = np.append(beside, 0.0)[-len(K) :]
-        self.reflectors = np.asfortranarray(reflectors[1:, :-1]), tau
+        size, wide = min(A.shape), A if self.is_dual else A.T
+        self.diagonal, self.beside, K = np.zeros(size), np.zeros(size), no_mirrors(1, size, size)
+        np.matmul(wide, wide.T, out=K[0, :size, :size])
+        tridiagonalise(K[0], self.diagonal, self.beside)
+        self.mirrors = with_overlaps(K)
 
     def ridge(self, Y: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """Weights × columns of Y × features. `alphas` has a column for each of Y's."""
-        right = self._rotate(Y.T.copy() if self.is_dual else Y.T @ self.A, "T")
+        right = self._rotate(Y.T if self.is_dual else Y.T @ self.A, FORWARDS)
         # All the shifted systems, one after another, are one tridiagonal system.
         diagonal = np.append(self.diagonal + alphas[..., None], 1.0)
         right = np.append(np.tile(right, (len(alphas), 1)), 0.0)
         solved = lapack.dptsv(diagonal, np.tile(self.beside, alphas.size), right)[2]
-        W = self._rotate(solved[:-1].reshape(alphas.size, -1), "N")
+        W = self._rotate(solved[:-1].reshape(alphas.size, -1), BACKWARDS)
         return (W @ self.A if self.is_dual else W).reshape(*alphas.shape, -1)
 
-    def _rotate(self, rows: np.ndarray, way: str) -> np.ndarray:
-        """Into the basis ("T") or back ("N"), in place."""
-        if rows.shape[1] > 1:
-            room = 64 * (len(rows) + 65) if len(rows) > FEW else len(rows)
-            rows[:, 1:] = lapack.dormqr("L", way, *self.reflectors, rows[:, 1:].T, room)[0].T
-        return rows
+    def _rotate(self, rows: np.ndarray, way: np.bool_) -> np.ndarray:
+        """Into the basis, or back."""
+        rotated = in_lanes(rows)
+        reflect(rotated, self.mirrors, way)
+        return rotated[:, : rows.shape[1]]
 
 
 class Spectrum:

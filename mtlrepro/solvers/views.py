@@ -18,13 +18,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlrepro.penalties.jit import inner_kernel, kernel, leaf
-from mtlrepro.penalties.lanes import LANES, lanes
-from mtlrepro.penalties.rows import DOUBLE, in_lanes, padded, zeros
-from mtlrepro.solvers.mirrors import Mirrors, reflect, triangularise, tridiagonalise, with_overlaps
+from mtlrepro.penalties.lanes import LANES
+from mtlrepro.penalties.rows import DOUBLE, in_lanes, zeros
+from mtlrepro.solvers.mirrors import (
+    BACKWARDS,
+    FORWARDS,
+    Mirrors,
+    no_mirrors,
+    reflect,
+    triangularise,
+    tridiagonalise,
+    with_overlaps,
+)
 from mtlrepro.solvers.products import add, dot
 from mtlrepro.solvers.thin import add_combinations, set_inner_products
-
-FORWARDS, BACKWARDS = np.False_, np.True_
 
 
 class Views(NamedTuple):
@@ -41,91 +48,34 @@ class Views(NamedTuple):
     is_singular: bool
 
 
-def rotate_views(
-    X: np.ndarray, Y: np.ndarray, shares: np.ndarray, n_views: int, centred: bool
-) -> tuple[Views, np.ndarray, np.ndarray]:
-    """Prepare the loss ½ Σ_v Σ_i share_i ‖y_i − W_v x_vi‖², for positive shares that sum to 1.
-
-    Also returns the means that were taken from each view and from Y, if they are to be `centred`.
-    """
-    X, n_regions = np.ascontiguousarray(X), X.shape[1] // n_views
+def rotate_views(X: np.ndarray, Y: np.ndarray, n_views: int, centred: bool) -> Views:
+    """Prepare the loss ½ Σ_v ‖Y − X_v W_v‖². The caller has divided by √n, and maybe centred."""
+    n_regions = X.shape[1] // n_views
     n_axes = min(n_regions, max(len(X) - centred, 1))  # centring makes one subject redundant
-    into_span = _no_mirrors(n_views, len(X) if n_axes < n_regions else 0, n_regions)
-    within_span = _no_mirrors(n_views, n_axes, n_axes)
+    into_span = no_mirrors(n_views, len(X) if n_axes < n_regions else 0, n_regions)
+    within_span = no_mirrors(n_views, n_axes, n_axes)
     diagonal, off_diagonal = np.zeros((n_views, n_axes)), np.zeros((n_views, n_axes - 1))
-    cross = np.zeros((n_views, Y.shape[1], padded(n_regions)))
-    means, y_means = np.zeros((n_views, n_regions)), np.zeros(Y.shape[1])
-    Y = _centre(np.ascontiguousarray(Y), 0, shares, centred, y_means)[:, : Y.shape[1]].T.copy()
     for v in range(n_views):
-        view = _centre(X, v * n_regions, shares, centred, means[v])
-        cross[v] = Y @ view
+        view = X[:, v * n_regions : (v + 1) * n_regions]
         if n_axes < n_regions:
-            view = in_lanes(triangularise(view, into_span[v])[:, :n_axes])
-        if not _tridiagonal_axes(view, within_span[v], diagonal[v], off_diagonal[v]):
-            _principal_axes(view[:, :n_axes], within_span[v], diagonal[v], off_diagonal[v])
+            view = triangularise(view, into_span[v])[:, :n_axes]
+        np.matmul(view.T, view, out=within_span[v, :n_axes, :n_axes])
+        if not _tridiagonal_axes(within_span[v], diagonal[v], off_diagonal[v]):
+            _principal_axes(view, within_span[v], diagonal[v], off_diagonal[v])
 
-    at_zero = n_views * float(np.vdot(Y, Y)) / 2
-    parts = into_span, within_span, diagonal, off_diagonal
-    views = _views(*parts, cross.reshape(-1, cross.shape[2]), at_zero, n_regions)
-    return views, means, y_means
-
-
-def _no_mirrors(n_views: int, count: int, width: int) -> np.ndarray:
-    count, width = -(-count // 8) * 8, padded(width)
-    return zeros((n_views * count, width), DOUBLE).reshape(n_views, count, width)
+    cross = (Y.T @ X).reshape(-1, n_views, n_regions).swapaxes(0, 1).reshape(-1, n_regions)
+    parts = into_span, within_span, diagonal, off_diagonal, in_lanes(cross)
+    return _views(*parts, n_views * float(np.vdot(Y, Y)) / 2, n_regions)
 
 
 @kernel
-def _centre(
-    X: np.ndarray, first: int, shares: np.ndarray, centred: bool, means: np.ndarray
-) -> np.ndarray:
-    """A padded copy of columns from `first` on, less their `means`, times the shares' roots."""
-    count = len(means)
-    out = zeros((len(X), -(-count // LANES) * LANES), means)
-    # With the first row taken off, a constant column ends as exactly zero.
-    origin = X[0, first : first + count] * centred
-    for i in range(len(X) * centred):
-        row, share = X[i, first:], shares[i]
-        for j in range(count):
-            means[j] += share * (row[j] - origin[j])
-    for i in range(len(X)):
-        row, root = X[i, first:], np.sqrt(shares[i])
-        for j in range(count):
-            out[i, j] = root * (row[j] - origin[j] - means[j])
-    for j in range(count):
-        means[j] += origin[j]
-    return out
-
-
-@kernel
-def _tridiagonal_axes(
-    X: np.ndarray, mirrors: np.ndarray, diagonal: np.ndarray, off_diagonal: np.ndarray
-) -> bool:
-    """Householder's reduction of XᵀX. Returns whether X is conditioned well enough for it."""
-    _add_gram(mirrors, X)
+def _tridiagonal_axes(mirrors: np.ndarray, diagonal: np.ndarray, off_diagonal: np.ndarray) -> bool:
+    """Reduce XᵀX, which `mirrors` holds. Returns whether X is conditioned well enough for that."""
     tridiagonalise(mirrors, diagonal, off_diagonal)
     # T less a multiple of I has positive pivots only if every eigenvalue is above the multiple.
     largest = diagonal.max()
     pivots = _inverse_pivots(diagonal[None], off_diagonal[None], -1e-6 * largest)
     return pivots.min() > 0 and 1e-100 < largest < 1e100  # the mirrors square its entries
-
-
-@leaf
-def _add_gram(G: np.ndarray, X: np.ndarray) -> None:
-    """G += XᵀX, but for the Lanes that lie wholly below the diagonal. G's rows come in eights."""
-    out = lanes(G)
-    for start in range(0, len(X), 128):  # as many subjects as stay in the cache
-        part = X[start : start + 128]
-        for i in range(0, len(G), 8):
-            for j in range(np.uintp(i // LANES), np.uintp(out.shape[1])):
-                sums = out[i : i + 8, j]
-                a, b, c, d, e, f, g, h = sums
-                for s in range(len(part)):
-                    x, w = lanes(part)[s, j], part[s, i:]
-                    a, b, c, d = a + x * w[0], b + x * w[1], c + x * w[2], d + x * w[3]
-                    e, f, g, h = e + x * w[4], f + x * w[5], g + x * w[6], h + x * w[7]
-                sums[0], sums[1], sums[2], sums[3] = a, b, c, d
-                sums[4], sums[5], sums[6], sums[7] = e, f, g, h
 
 
 def _principal_axes(
