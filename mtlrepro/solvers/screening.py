@@ -71,7 +71,7 @@ class Screener:
         """List the active features, and those that will join first."""
         # A list that failed at once is kept whole in the next, so the loop must end.
         keep = self.recent[-1].W.any(axis=0) | (self.listed & self.has_failed)
-        n_kept = np.count_nonzero(keep)
+        n_kept = int(keep.sum())
         size = padded(n_kept + int(max(NEWCOMERS * len(keep) ** 0.5, GROWTH * n_kept)))
         if size < LONGEST * len(keep) and self.term.level_curvature < 0:
             self.listed[:] = False
