@@ -33,6 +33,7 @@ from mtlrepro.solvers.products import (
 from mtlrepro.solvers.rho import first_rho, next_rho, on_ladder
 from mtlrepro.solvers.working_set import gather, restrict, scatter, widen
 
+SLACK = 3.5  # an inverse serves while its ρ is within this factor of the one that is wanted
 ROUND = 50  # iterations before ρ is reconsidered
 LONGEST_STRIDE = 4  # in lengths of the last step
 
@@ -133,7 +134,7 @@ def follow(
                 rho = first_rho(term, scale, W, at_U)
             if len(members) < W.shape[1]:
                 inverse = small_inverse(moments.matrices, members, rho, factored.inverse)
-            elif on_ladder(rho) == factored.inverse.rho:
+            elif rho / SLACK < factored.inverse.rho < rho * SLACK:
                 inverse = factored.inverse
             else:
                 return s, rho

@@ -18,6 +18,7 @@ SHORTEST_BATCH, LONGEST_BATCH = 3, 10  # scales that are checked in one pass ove
 NEWCOMERS = 2.5  # times the root of the width, so that a list costs about as much as a pass
 GROWTH = 0.6  # or this share of the features that stay, if that is more
 LONGEST = 0.45  # a list with more than this share of the features saves too little
+GRAM_ENTRIES = 2_000_000  # the Lasso reads single entries, so it likes a square matrix up to this
 STEEPEST = 0.8  # a level that falls as fast as the scale would never meet it
 
 
@@ -77,7 +78,8 @@ class Screener:
             self.listed[:] = False
             self.listed[np.argpartition(np.where(keep, np.inf, entries), -size)[-size:]] = True
             self.chosen = np.flatnonzero(self.listed)
-            gram = self.problem.gram_of(self.chosen)
+            is_lasso, n_entries = self.settings[0], len(self.problem.samples) * size**2
+            gram = self.problem.gram_of(self.chosen, is_lasso and n_entries < GRAM_ENTRIES)
             term = self.term._replace(weights=self.term.weights[self.chosen])
         else:
             self.listed[:], gram, term = True, self.problem.gram, self.term
