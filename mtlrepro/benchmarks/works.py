@@ -67,7 +67,10 @@ def study_works(size: Size, seed: int) -> Iterator[Work]:
     """One cross-validation of the papers' four models; and a study with one, short of drawing."""
     cohort = _cohort(size, seed)
     yield Work("compare", partial(afresh, lambda: mtlrepro.compare(METHODS, cohort, n_repeats=1)))
-    yield Work("study", partial(afresh, lambda: studies.ProgressionStudy(cohort, (), 1).facts()))
+    study = partial(studies.ProgressionStudy, cohort, n_repeats=1)
+    # Tracing slows a study fivefold, so it leaves out the comparison, which has a row of its own.
+    further_tests = partial(afresh, lambda: [study().held_out, study().stability])
+    yield Work("study", partial(afresh, lambda: study().facts()), further_tests)
 
 
 def afresh(work: Callable[[], Any]) -> Any:

@@ -123,7 +123,7 @@ def stability_selection(
     factors = check_weights(model.penalty_factor, "penalty_factor", X.shape[1], "features")
     outcomes = check_outcomes(Y)
     # Arrays are quicker, but names show whether a pipeline has kept the columns.
-    features = X.rename(columns=str) if isinstance(estimator, Pipeline) else X.to_numpy()
+    features = X.rename(columns=str) if isinstance(estimator, Pipeline) else np.ascontiguousarray(X)
     halves = _halves(~np.isnan(outcomes), n_subsamples, np.random.default_rng(seed))
     jobs = [(estimator, features, outcomes, rows) for rows in halves]
     results = parallel_map(_refit, jobs, n_jobs=n_jobs, description="Subsamples")

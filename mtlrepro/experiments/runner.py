@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -12,6 +12,7 @@ from mtlrepro.evaluation.fits import FitSummary
 from mtlrepro.evaluation.parallel import Complaint, as_finished, warn_again, with_warnings
 from mtlrepro.experiments import cache
 from mtlrepro.experiments.fingerprints import Parcel
+from mtlrepro.experiments.out_of_fold import by_fold
 
 
 class Job(NamedTuple):
@@ -55,6 +56,11 @@ class Experiment:
     fits: FitSummary
     seconds: float = 0.0
     details: list[tuple[dict[str, Any], Any]] = field(default_factory=list)
+
+    @cached_property
+    def scores_by_fold(self) -> pd.DataFrame:
+        """The scores with a row for each fold."""
+        return by_fold(self.scores)
 
     def where(self, query: str) -> Self:
         """The experiment with only the scores that meet a pandas query."""

@@ -217,7 +217,8 @@ class BaseStudy(ABC):
         return compare(methods, self.cohort, n_folds=N_FOLDS, by_site=by_site, **settings)
 
     def _samples(self, comparison: Comparison, method: str) -> pd.Series:
-        return self._in_per_cent(samples(comparison.scores, method=method, metric=self.metric))
+        scores = comparison.experiment.scores_by_fold
+        return self._in_per_cent(samples(scores, method=method, metric=self.metric))
 
     def _level(self, comparison: Comparison, method: str) -> Estimate:
         return estimate(self._samples(comparison, method))
