@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from mtlrepro.benchmarks.race import best_time, timed
 
+FEW_SUBJECTS = 60
+
 
 class Size(NamedTuple):
     subjects: int
@@ -35,10 +37,12 @@ def measure_growth(
     sizes = {"base": base} | {k: base._replace(**{k: 10 * n}) for k, n in base._asdict().items()}
     rows = []
     with threadpool_limits(1):
+        # Compile, or load the kernels. Wide data has some of its own.
+        for size in (base, sizes["features"]._replace(subjects=FEW_SUBJECTS)):
+            for work in works(size, seed):
+                work.run()
         for grown, size in sizes.items():
             for name, run, part in works(size, seed):
-                if grown == "base":
-                    run()  # compile, or load the kernels
                 seconds = best_time(run, timed(run).seconds)
                 rows.append((name, grown, seconds, _peak_bytes(part or run)))
     return pd.DataFrame(rows, columns=["work", "grown", "seconds", "bytes"])
