@@ -1,6 +1,6 @@
 """The sparse low-rank regression of Lei et al. (2018), which is also a feature selector."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
@@ -15,8 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtlrepro.models import validation
 from mtlrepro.models.path import Path, warn_unconverged
-from mtlrepro.solvers import LeastSquares
-from mtlrepro.solvers.sparse_low_rank import Copy, SparseLowRankSolver
+from mtlrepro.solvers.sparse_low_rank import Copy, solve
 from mtlrepro.solvers.views import rotate_views
 
 
@@ -204,7 +203,7 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
         self,
         X: np.ndarray,
         Y: np.ndarray,
-        pairs: Iterable[Any],
+        pairs: ArrayLike,
         sample_weight: ArrayLike | None,
         start: Sequence[Copy] = (),
     ) -> tuple[ViewPath, Sequence[Copy]]:
@@ -213,19 +212,23 @@ class SparseLowRank(SelectorMixin, MultiOutputMixin, RegressorMixin, BaseEstimat
         if np.isnan(Y).any():
             raise ValueError("y contains NaN, but every subject needs a label.")
         weights = validation.check_weights(sample_weight, "sample_weight", len(X), "rows")
-        validation.check_observed(Y, weights)
-        (sample,) = LeastSquares(X, Y, weights, fit_intercept=bool(self.fit_intercept)).samples
-        views = rotate_views(sample.centre(X), sample.centre(Y), self.n_views)
-        solver = SparseLowRankSolver(views, self.tol, self.max_iter, start)
-        solutions = [solver.solve(*pair) for pair in pairs]
+        if weights is None:
+            weights = np.ones(len(X))
+        elif not weights.all():
+            validation.check_observed(Y, weights)
+            X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
+        views, means, y_means = rotate_views(
+            X, Y, weights / weights.sum(), int(self.n_views), bool(self.fit_intercept)
+        )
+        pairs = np.array(pairs, float, order="C")
+        found, copies = solve(views, pairs, float(self.tol), int(self.max_iter), start)
 
-        coefs, objectives, gaps, n_iters, converged = map(np.array, zip(*solutions, strict=True))
-        means = np.repeat(sample.mean(X).reshape(self.n_views, -1), Y.shape[1], axis=0)
-        intercepts = np.tile(sample.mean(Y), self.n_views) - np.vecdot(coefs, means)
-        path = ViewPath(coefs, intercepts, gaps, objectives, n_iters, converged)
-        if not converged.all():
+        by_view = found.Ws.reshape(len(pairs), len(means), len(y_means), -1)
+        intercepts = y_means - np.vecdot(by_view, means[:, None])
+        path = ViewPath(found.Ws, intercepts.reshape(len(pairs), -1), *found[1:])
+        if not found.converged.all():
             warn_unconverged(path.relative_gaps.max())
-        return path, solver.copies
+        return path, copies
 
     def _check_settings(self, n_features: int) -> None:
         validation.check_settings(self, "alpha_l1", "alpha_trace", "tol")
