@@ -68,9 +68,7 @@ def study_works(size: Size, seed: int) -> Iterator[Work]:
     cohort = _cohort(size, seed)
     yield Work("compare", partial(afresh, lambda: mtlrepro.compare(METHODS, cohort, n_repeats=1)))
     study = partial(studies.ProgressionStudy, cohort, n_repeats=1)
-    # Tracing slows a study fivefold, so it leaves out the comparison, which has a row of its own.
-    further_tests = partial(afresh, lambda: [study().held_out, study().stability])
-    yield Work("study", partial(afresh, lambda: study().facts()), further_tests)
+    yield Work("study", partial(afresh, lambda: study().facts()))
 
 
 def afresh(work: Callable[[], Any]) -> Any:
