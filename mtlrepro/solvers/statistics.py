@@ -66,9 +66,11 @@ class LeastSquares:
         self.energy = float(sum(np.vdot(target, target) for target in self.targets))
         self._decompositions: dict[tuple[type, int, bytes], Any] = {}
 
-    def gram_of(self, columns: np.ndarray | slice, must_be_square: bool) -> Gram:
+    def gram_of(self, columns: np.ndarray | slice, must_be_square: bool = False) -> Gram:
         """The loss as a function of some features' weights, the others being zero."""
-        return Gram(self.X[:, columns], self.samples, self.targets, must_be_square)
+        return Gram(
+            self.X[:, columns], self.samples, self.targets, must_be_square or not self.is_wide
+        )
 
     @cached_property
     def panels(self) -> Panels:
@@ -76,7 +78,7 @@ class LeastSquares:
 
     @cached_property
     def gram(self) -> Gram:
-        return self.gram_of(ALL, not self.is_wide)
+        return self.gram_of(ALL)
 
     @cached_property
     def cross(self) -> np.ndarray:
