@@ -168,10 +168,13 @@ def follow(
 
 @inner_kernel
 def penalty_share(moments: Moments, W: np.ndarray, correlation: np.ndarray) -> float:
-    """The penalty's rough share of the objective. The relative gap is that times ADMM's error."""
-    penalty = abs(dot(correlation, W))
-    total = penalty + loss(moments.cross, moments.energy, W, correlation)
-    return max(penalty / (total + 1e-300), 0.01)
+    """The penalty's rough share of the objective. The relative gap is that times ADMM's error.
+
+    While W explains little, the share is of what it explains: such fits are cheap to get right.
+    """
+    penalty, explained = abs(dot(correlation, W)), abs(dot(moments.cross, W))
+    objective = penalty + loss(moments.cross, moments.energy, W, correlation)
+    return max((penalty + 1e-300) / (min(objective, explained) + 1e-300), 0.01)
 
 
 @inner_kernel
