@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from mtlrepro.benchmarks.race import best_time, timed
 
 FEW_SUBJECTS = 60
+BUDGET = 2.0  # seconds for more runs, since the first at a new size also waits for fresh memory
 
 
 class Size(NamedTuple):
@@ -43,7 +44,7 @@ def measure_growth(
                 work.run()
         for grown, size in sizes.items():
             for name, run, part in works(size, seed):
-                seconds = best_time(run, timed(run).seconds)
+                seconds = best_time(run, timed(run).seconds, BUDGET)
                 rows.append((name, grown, seconds, _peak_bytes(part or run)))
     return pd.DataFrame(rows, columns=["work", "grown", "seconds", "bytes"])
 

@@ -30,9 +30,9 @@ def timed(work: Callable[[], Any]) -> Timed:
     return answer if isinstance(answer, Timed) else Timed(answer, time.perf_counter() - start)
 
 
-def best_time(work: Callable[[], Any], first: float) -> float:
-    """The best of up to five runs, or of as many as fit in half a second."""
-    return min([first, *(timed(work).seconds for _ in range(min(4, int(0.5 / first))))])
+def best_time(work: Callable[[], Any], first: float, budget: float = 0.5) -> float:
+    """The best of up to five runs, or of as many as fit in `budget` seconds."""
+    return min([first, *(timed(work).seconds for _ in range(min(4, int(budget / first))))])
 
 
 def race(

@@ -44,8 +44,9 @@ def classifier_works(size: Size, seed: int) -> Iterator[Work]:
     """One fit of each. There is a class for each task, from the quantiles of a score."""
     case = sized_case(*size, seed)
     X, labels = case.X, pd.qcut(case.Y[:, 0], size.tasks, labels=False)
-    selector, kernels = mtlrepro.SparseLowRank(n_views=3), mtlrepro.MultiKernelSVC([0.5, 0.3, 0.2])
-    for model in (selector, mtlrepro.CappedSVC(), kernels):
+    selector, one_hot = mtlrepro.SparseLowRank(n_views=3), np.eye(size.tasks)[labels]
+    yield Work("SparseLowRank fit", partial(selector.fit, X, one_hot))
+    for model in (mtlrepro.CappedSVC(), mtlrepro.MultiKernelSVC([0.5, 0.3, 0.2])):
         yield Work(f"{type(model).__name__} fit", partial(model.fit, X, labels))
 
 
