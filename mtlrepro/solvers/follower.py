@@ -34,6 +34,7 @@ from mtlrepro.solvers.rho import first_rho, next_rho, on_ladder
 from mtlrepro.solvers.working_set import gather, restrict, scatter, widen
 
 SLACK = 3.5  # an inverse serves while its ρ is within this factor of the one that is wanted
+LOOSEST = 0.02  # with more disagreement, correlations mislead about who should join
 ROUND = 50  # iterations before ρ is reconsidered
 LONGEST_STRIDE = 4  # in lengths of the last step
 
@@ -127,7 +128,7 @@ def follow(
         scale, U, is_resumed = scales[s], Us[s], s == first and rho > 0
         members = everyone if is_resumed else everyone[:0]
         extrapolate(reached, points, scale)
-        target = tol / penalty_share(moments, W, at_W)
+        target = min(tol / penalty_share(moments, W, at_W), LOOSEST)
         while True:
             size, members = len(members), widen(members, most, term, scale, W, at_U)
             if len(members) > size:

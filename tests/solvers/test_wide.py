@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import lasso_path
 
 from mtlrepro import FusedSparseGroupLasso, TaskwiseLasso, TemporalGroupLasso
+from mtlrepro.benchmarks.cases import make_case
 from mtlrepro.models.spans import largest_scale
 from mtlrepro.penalties import L1, FusedSparseGroup, TemporalGroup
 from mtlrepro.penalties.rows import DOUBLE, SINGLE, in_lanes
@@ -81,3 +82,13 @@ def test_a_path_that_starts_within_rounding_of_its_top_does_not_stall(above_top)
         X, Y = np.hsplit(np.random.default_rng(seed).normal(size=(50, 43)), [40])
         top = model.span(model.problem(X, Y)).top * (1 + above_top)
         assert model.path(X, Y, [top, 0.9 * top]).n_iters.max() < 30
+
+
+def test_a_loose_tolerance_needs_no_longer_a_shortlist_than_a_tight_one():
+    case, lengths = make_case("wide", 2), []
+    for model in (TemporalGroupLasso(1, tol=0.1), TemporalGroupLasso(1, tol=1e-6)):
+        problem = model.problem(case.X, case.Y)
+        solver = model.solver(problem)
+        solver.follow(model.span(problem).top * case.shares)
+        lengths.append(solver.follower.listed.sum())
+    assert lengths[0] < 1.3 * lengths[1]
