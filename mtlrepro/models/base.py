@@ -130,6 +130,24 @@ class MultiTaskModel(MultiOutputMixin, BaseEstimator):
         """The expected outcome, given XW + b. It is what a search scores."""
         return linear
 
+    def _prepare(
+        self, X: np.ndarray, Y: np.ndarray, sample_weight: Any
+    ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        """The scores, completed if asked for; the rows' weights; and the penalty factors."""
+        Y = Y.reshape(len(Y), -1)
+        weights = validation.check_weights(sample_weight, "sample_weight", len(X), "rows")
+        factors = validation.check_weights(
+            self.penalty_factor, "penalty_factor", X.shape[1], "features"
+        )
+        validation.check_observed(Y, weights)
+        if (times := getattr(self, "times", None)) is not None:
+            validation.check_times(times, Y.shape[1])
+        if self.missed not in ("impute", "skip"):
+            raise ValueError(f'missed must be "impute" or "skip"; got {self.missed!r}.')
+        if self.missed == "impute":
+            Y = complete(X, Y, weights, None if factors is None else factors == 0)
+        return Y, weights, factors
+
     def _keep(self, problem: Any, solution: Any) -> None:
         """Set any further attributes of a fit."""
 
@@ -221,18 +239,7 @@ class MultiTaskRegressor(RegressorMixin, MultiTaskModel):
 
     def problem(self, X: np.ndarray, Y: np.ndarray, sample_weight: Any = None) -> LeastSquares:
         """The loss on arrays of floats. It does not depend on the weights, so fits can share it."""
-        Y = Y.reshape(len(Y), -1)
-        weights = validation.check_weights(sample_weight, "sample_weight", len(X), "rows")
-        factors = validation.check_weights(
-            self.penalty_factor, "penalty_factor", X.shape[1], "features"
-        )
-        validation.check_observed(Y, weights)
-        if (times := getattr(self, "times", None)) is not None:
-            validation.check_times(times, Y.shape[1])
-        if self.missed not in ("impute", "skip"):
-            raise ValueError(f'missed must be "impute" or "skip"; got {self.missed!r}.')
-        if self.missed == "impute":
-            Y = complete(X, Y, weights, None if factors is None else factors == 0)
+        Y, weights, factors = self._prepare(X, Y, sample_weight)
         return LeastSquares(
             X, Y, weights, fit_intercept=bool(self.fit_intercept), penalty_factor=factors
         )

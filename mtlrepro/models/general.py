@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mtlrepro.models import validation
-from mtlrepro.models.base import LongitudinalRegressor, MultiTaskModel, MultiTaskRegressor
+from mtlrepro.models.base import LongitudinalRegressor, MultiTaskModel
 from mtlrepro.models.spans import Span, largest_scale
 from mtlrepro.penalties import Norm
 from mtlrepro.solvers import Loss, ProximalSolver, SmoothProblem, SquaredLoss
@@ -32,12 +32,7 @@ class ProximalModel(MultiTaskModel):
         return np.eye(n_tasks)
 
     def problem(self, X: np.ndarray, Y: np.ndarray, sample_weight: Any = None) -> Any:
-        # Least squares checks the data and the settings, and completes the scores if asked to.
-        Y = MultiTaskRegressor.problem(self, X, Y, sample_weight).Y  # type: ignore[arg-type]
-        weights, factors = (
-            None if given is None else np.asarray(given, dtype=float)
-            for given in (sample_weight, self.penalty_factor)
-        )
+        Y, weights, factors = self._prepare(X, Y, sample_weight)
         return SmoothProblem(
             self.loss, X, Y, weights, fit_intercept=bool(self.fit_intercept), penalty_factor=factors
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from mtlrepro.penalties.rows import CompiledPenalty, apply_norm, apply_prox, in_lanes
 
-TINY_STEP = 2.0**-100  # on this scale a prox feels the norm and not the quadratic
+TINY_STEP = 2.0**-250  # on this scale a prox feels the norm and not the quadratic
 
 
 @dataclass(frozen=True)

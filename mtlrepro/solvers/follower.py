@@ -142,7 +142,8 @@ def follow(
 
             anchor, at_anchor = gather(W, members), gather(at_W, members)
             guess = gather(at_U, members)
-            few, limit = restrict(term, members), min(ROUND, max_iter - int(records[s, 2]))
+            few, spent = restrict(term, members), int(records[s, 2])
+            limit = min(ROUND - spent % ROUND, max_iter - spent)
             copies, steps = admm(few, scale, inverse, anchor, at_anchor, guess, target, limit)
             few_W, few_U = copies[: len(W)], copies[len(W) :]
             scatter(few_W, members, W)
@@ -160,7 +161,7 @@ def follow(
             if not gap > allowed or records[s, 2] >= max_iter:
                 scatter(few_W, members, Ws[s])
                 break
-            if steps < ROUND:
+            if steps < limit:
                 target *= max(0.6 * allowed / gap, 0.2) if gap < 30 * allowed else 0.7
             else:
                 rho = next_rho(inverse.rho, anchor, few_W, guess, gather(at_U, members))

@@ -25,7 +25,7 @@ from mtlrepro.solvers.products import (
 from mtlrepro.solvers.sample import ALL, Sample, rounding_levels
 
 CACHED_INVERSE_BYTES = 64e6
-SMALLEST_PIVOT = 1e-6  # in shares of the trace, below which a Cholesky factor is too inexact
+WORST_CONDITION = 1e3  # of a Cholesky factor, beyond which its inverse is too inexact
 
 
 class Moments(NamedTuple):
@@ -164,8 +164,9 @@ def _in_orthonormal_rows(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     K = X @ X.T
     is_zero = K.diagonal() == 0  # as the origin's row is
     L, failed = lapack.dpotrf(K + np.diag(1e-200 * is_zero), lower=True)
-    if not failed and (is_zero | (L.diagonal() ** 2 > SMALLEST_PIVOT * K.trace())).all():
-        return L, blas.dtrmm(1, lapack.dtrtri(L, lower=True)[0].T, X.T, side=1).T
+    inverse = lapack.dtrtri(L, lower=True)[0]
+    if not failed and np.abs(inverse[~is_zero]).max(initial=0) * K.trace() ** 0.5 < WORST_CONDITION:
+        return L, blas.dtrmm(1, inverse.T, X.T, side=1).T
     Q, R = linalg.qr(X.T, mode="economic", check_finite=False)
     return R.T, Q.T
 

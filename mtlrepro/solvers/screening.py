@@ -47,7 +47,10 @@ class Screener:
             start, residuals = np.zeros(problem.shape), [Y[:, None] for Y in problem.targets]
         else:
             residuals = problem.residuals(start[None])
-        self._reach(np.inf, start, problem.panels.times(problem.spread(residuals)))
+        # How far rounding can move each feature's level, for residuals of length 1.
+        self.errors = problem.panels.errors / problem.factors / term.radius
+        R = problem.spread(residuals)
+        self._reach(np.inf, start, problem.panels.times(R), float(np.linalg.norm(R)))
 
     def follow(self, scales: np.ndarray) -> list[Recorded]:
         fits: list[Recorded] = []
@@ -91,21 +94,22 @@ class Screener:
         problem, (few, Us, records) = self.problem, self.follower.fit(scales)
         R = problem.spread(problem.residuals(Us, self.follower.gram.X))
         correlations = problem.panels.times(R).reshape(len(scales), problem.shape[0], -1)
-        # So much of what the norm allows an outsider is set aside for rounding.
-        worst = (problem.panels.errors / problem.factors)[~self.listed].max() / self.term.radius
-        allowed = scales - worst * np.linalg.norm(R.reshape(len(scales), -1), axis=1)
+        lengths = np.linalg.norm(R.reshape(len(scales), -1), axis=1)
+        allowed = scales - self.errors[~self.listed].max() * lengths
         n_passed = count_passes(self.term, allowed, correlations, self.listed)
         Ws = np.zeros((min(n_passed + 1, len(scales)), *problem.shape))
         Ws[..., self.chosen] = few[: len(Ws)]
         for k in range(len(Ws))[-2:]:
-            self._reach(scales[k], Ws[k], correlations[k])
+            self._reach(scales[k], Ws[k], correlations[k], lengths[k])
         self.has_failed = n_passed == 0
         return list(zip(Ws[:n_passed], records[:n_passed].tolist(), strict=True))
 
-    def _reach(self, scale: float, W: np.ndarray, correlation: np.ndarray) -> None:
+    def _reach(self, scale: float, W: np.ndarray, correlation: np.ndarray, length: float) -> None:
+        """A level includes its error, so a feature that cannot be ruled out gets listed."""
         if self.recent and scale == self.recent[-1].scale:
             self.recent.pop()
-        self.recent.append(Waypoint(scale, W, levels(self.term, correlation)[: W.shape[1]]))
+        highest = levels(self.term, correlation)[: W.shape[1]] + self.errors * length
+        self.recent.append(Waypoint(scale, W, highest))
 
 
 @kernel

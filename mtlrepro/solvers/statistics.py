@@ -48,6 +48,11 @@ class LeastSquares:
         fit_intercept: bool = True,
         penalty_factor: np.ndarray | None = None,
     ) -> None:
+        weights = np.ones(len(X)) if sample_weight is None else sample_weight
+        weights = ~np.isnan(Y.T) * weights / weights.sum()
+        if not (counts := weights.any(axis=0)).all():  # such rows must not set a feature's scale
+            X, Y, weights = X[counts], Y[counts], weights[:, counts]
+
         factors = np.ones(X.shape[1]) if penalty_factor is None else penalty_factor
         self.penalised = factors > 0
         self.factors = factors[self.penalised]
@@ -56,8 +61,6 @@ class LeastSquares:
         self.shape = Y.shape[1], len(self.factors)
         self.is_wide = len(self.factors) > WIDE
 
-        weights = np.ones(len(X)) if sample_weight is None else sample_weight
-        weights = ~np.isnan(Y.T) * weights / weights.sum()
         shared = (weights == weights[0]).all()
         tasks = [ALL] if shared else [slice(t, t + 1) for t in range(len(weights))]
         free = X[:, ~self.penalised]

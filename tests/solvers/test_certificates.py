@@ -116,3 +116,30 @@ def test_a_fit_does_not_depend_on_earlier_fits_to_the_same_problem(missed):
             for problem in (used, LeastSquares(*data))
         )
         assert_array_equal(*([fit.W for fit in path] for path in paths))
+
+
+@pytest.mark.parametrize("n_features", [12, 100])
+@pytest.mark.parametrize("factor", [1e-7, 1e-10])
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_feature_that_is_nearly_free_fits_like_a_free_one(model, factor, n_features):
+    X, Y = make_data(40, n_features)
+    factors = np.r_[factor, np.ones(n_features - 1)]
+    model = clone(model).set_params(penalty_factor=factors, max_iter=2000).fit(X, Y)
+    optimum = references.regression_optimum(X, Y, weights_of(model), penalty_factor=factors.round())
+    assert model.objective_ == pytest.approx(optimum, rel=1e-4)
+
+
+@pytest.mark.parametrize("n_features", [12, 1100])
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_fill_value_in_a_row_that_does_not_count_changes_nothing(model, n_features):
+    X, Y = make_data(30, n_features)
+    expected = skipping(model).fit(X[1:], Y[1:])
+    X[0] = 1e20
+    assert_allclose(skipping(model).fit(X, Y, np.r_[0, np.ones(29)]).coef_, expected.coef_)
+
+
+def test_tgl_has_the_same_optimum_in_huge_units():
+    (X, Y), unit = make_data(5, 130), 1e20
+    model = TemporalGroupLasso(0.01 * unit, 0.01 * unit**2, 0.001 * unit**2, tol=1e-8)
+    optimum = references.regression_optimum(X, Y, weights_of(TemporalGroupLasso(0.01, 0.01, 0.001)))
+    assert model.fit(unit * X, Y).objective_ == pytest.approx(optimum, rel=1e-6)

@@ -92,3 +92,21 @@ def test_a_loose_tolerance_needs_no_longer_a_shortlist_than_a_tight_one():
         solver.follow(model.span(problem).top * case.shares)
         lengths.append(solver.follower.listed.sum())
     assert lengths[0] < 1.3 * lengths[1]
+
+
+def test_the_objective_is_exact_when_no_pivot_shows_that_subjects_nearly_depend():
+    X, Y = make_data(120, 1100)
+    X = (np.eye(120) - 0.3 * np.tri(120, k=-1)) @ np.random.default_rng(0).normal(size=X.shape)
+    model = TemporalGroupLasso(1e-3, 0, 0, fit_intercept=False).fit(X, Y)
+    loss = np.square(Y - model.predict(X)).sum() / 240
+    expected = loss + 1e-3 * np.linalg.norm(model.coef_, axis=0).sum()
+    assert model.objective_ == pytest.approx(expected, rel=1e-11)
+
+
+def test_a_feature_that_rounding_cannot_rule_out_joins_the_shortlist():
+    X, Y = make_data(100, 3000)
+    X[:, -1] = X[:, -2] = 1e5 * X[:, -1]  # a covariate in large units, given as a feature too
+    model = TaskwiseLasso(0.3, penalty_factor=np.r_[np.ones(2999), 0])
+    solver = model.solver(model.problem(X, Y))
+    assert solver.solve(1.0).converged
+    assert solver.follower.listed[-1] and solver.follower.listed.mean() < 0.2
