@@ -95,8 +95,9 @@ def test_a_loose_tolerance_needs_no_longer_a_shortlist_than_a_tight_one():
 
 
 def test_the_objective_is_exact_when_no_pivot_shows_that_subjects_nearly_depend():
-    X, Y = make_data(120, 1100)
-    X = (np.eye(120) - 0.3 * np.tri(120, k=-1)) @ np.random.default_rng(0).normal(size=X.shape)
+    rng = np.random.default_rng(0)
+    X = (np.eye(120) - 0.3 * np.tri(120, k=-1)) @ rng.normal(size=(1100, 120)).T
+    Y = rng.normal(size=(120, 3))
     model = TemporalGroupLasso(1e-3, 0, 0, fit_intercept=False).fit(X, Y)
     loss = np.square(Y - model.predict(X)).sum() / 240
     expected = loss + 1e-3 * np.linalg.norm(model.coef_, axis=0).sum()
